@@ -1,0 +1,32 @@
+"""Compiles the engine into the wheel."""
+
+import importlib
+import sys
+import sysconfig
+import tempfile
+import types
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class EngineHook(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if version == "editable":
+            return  # A source tree builds its engine on first use.
+        # A stand-in package, because the real one imports dependencies that are not installed yet.
+        package = types.ModuleType("ascsim_engine")
+        package.__path__ = [str(Path(self.root, "src", "ascsim", "engine"))]
+        sys.modules[package.__name__] = package
+        build = importlib.import_module(f"{package.__name__}.build")
+
+        self._scratch = tempfile.TemporaryDirectory(prefix="ascsim-wheel-")
+        library = build.build_library(Path(self._scratch.name))
+        build_data["force_include"][str(library)] = f"ascsim/engine/{library.name}"
+        build_data["pure_python"] = False
+        build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        if version != "editable":
+            self._scratch.cleanup()

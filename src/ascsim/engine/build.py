@@ -1,0 +1,165 @@
+"""Finds or builds libascsim.so, the native engine.
+
+A wheel carries the library. A source tree, or a sanitizer build (`ASCSIM_SANITIZE=address|thread|undefined`),
+compiles it into the cache, one object per source. The wheel's build hook loads this module, so it needs the
+standard library only.
+"""
+
+import functools
+import importlib.util
+import os
+import platform
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from .cache import cached, digest, raise_if_disk_full
+
+LIBRARY_NAME = "libascsim.so"
+NATIVE = Path(__file__).resolve().parent / "native"
+
+# Sources here are compiled once per instruction set; the engine picks one set at run time.
+_PER_INSTRUCTION_SET = NATIVE / "microops" / "kernels"
+_AVX2 = ("-mavx2", "-mfma", "-mf16c")
+_X86_INSTRUCTION_SETS = {
+    "avx2": _AVX2,
+    "avx512": (*_AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"),
+}
+_FLAGS = (
+    *("-std=c++17", "-O2", "-fPIC", "-pthread", "-fvisibility=hidden", "-fvisibility-inlines-hidden"),
+    # Every host must give the same bits, so the compiler may not fuse a multiply with an add.
+    *("-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing"),
+    *("-Wall", "-Wextra", "-Wno-psabi"),
+)
+_SANITIZERS = ("address", "thread", "undefined")
+_INCLUDE = re.compile(rb'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
+
+
+class BuildError(RuntimeError):
+    """The engine could not be compiled."""
+
+
+class _Unit(NamedTuple):
+    source: Path
+    flags: tuple[str, ...]
+
+
+@functools.cache
+def library_path() -> Path:
+    """The engine's shared library, compiled first if need be."""
+    sanitizer = _sanitizer_flags()
+    shipped = NATIVE.parent / LIBRARY_NAME
+    if shipped.exists() and not sanitizer:
+        return shipped
+
+    compiler = _compiler()
+    identity = [*compiler, str(Path(compiler[0]).stat().st_mtime_ns), platform.machine()]
+    read = functools.cache(_read_source)
+    keys = {
+        unit: digest([*identity, *unit.flags, *_contents(unit.source, read)]) for unit in _units(sanitizer)
+    }
+
+    def object_of(unit: _Unit) -> Path:
+        return cached("object", [keys[unit]], lambda out: _compile(compiler, unit, out / "unit.o")) / "unit.o"
+
+    def link(out: Path) -> None:
+        _link(compiler, sanitizer, _in_parallel(object_of, keys), out / LIBRARY_NAME)
+
+    return cached("engine", keys.values(), link) / LIBRARY_NAME
+
+
+def build_library(directory: Path) -> Path:
+    """Compiles the library into `directory` without touching the cache."""
+    compiler = _compiler()
+    objects = {unit: directory / f"{index}.o" for index, unit in enumerate(_units(()))}
+    _in_parallel(lambda unit: _compile(compiler, unit, objects[unit]), objects)
+    _link(compiler, (), list(objects.values()), directory / LIBRARY_NAME)
+    return directory / LIBRARY_NAME
+
+
+def _sanitizer_flags() -> tuple[str, ...]:
+    name = os.environ.get("ASCSIM_SANITIZE")
+    if not name:
+        return ()
+    if name not in _SANITIZERS:
+        raise BuildError(f"ASCSIM_SANITIZE must be one of {', '.join(_SANITIZERS)}, not {name!r}")
+    return (f"-fsanitize={name}", "-g1", "-fno-omit-frame-pointer")
+
+
+def _compiler() -> list[str]:
+    """ASCSIM_ENGINE_CXX, else the system's compiler, else the pinned clang. CXX may well be `ascsim cc`."""
+    if chosen := shlex.split(os.environ.get("ASCSIM_ENGINE_CXX", "")):
+        if not (path := shutil.which(chosen[0])):
+            raise BuildError(f"ASCSIM_ENGINE_CXX names {chosen[0]!r}, which is not a program")
+        return [path, *chosen[1:]]
+    if path := shutil.which("g++") or shutil.which("clang++"):
+        return [path]
+    ziglang = importlib.util.find_spec("ziglang")
+    if ziglang is None or ziglang.origin is None:
+        raise BuildError("no C++ compiler was found; install g++, or run `pip install ziglang`")
+    # Left alone, zig targets this very CPU and adds debug information.
+    return [str(Path(ziglang.origin).with_name("zig")), "c++", "-mcpu=baseline", "-g0"]
+
+
+def _units(extra_flags: tuple[str, ...]) -> list[_Unit]:
+    """Baseline code comes first: of an inline function's copies the linker keeps the first."""
+    sources = sorted(NATIVE.rglob("*.cpp"))
+    flags = (*_FLAGS, *extra_flags)
+    units = [_Unit(source, flags) for source in sources]
+    if platform.machine() == "x86_64":
+        for set_flags in _X86_INSTRUCTION_SETS.values():
+            units += [_Unit(s, (*flags, *set_flags)) for s in sources if s.parent == _PER_INSTRUCTION_SET]
+    return units
+
+
+def _read_source(path: Path) -> tuple[bytes, list[Path]]:
+    """A file's text, and the engine's headers that it includes."""
+    text = path.read_bytes()
+    headers = []
+    for name in _INCLUDE.findall(text):
+        candidates = (Path(os.path.normpath(base / name.decode())) for base in (path.parent, NATIVE))
+        headers += [header for header in candidates if header.is_file()][:1]
+    return text, headers
+
+
+def _contents(source: Path, read: Callable[[Path], tuple[bytes, list[Path]]]) -> list[bytes]:
+    """The text of `source` and of all that it includes. No path enters, so checkouts share their objects."""
+    paths = [source]
+    for path in paths:
+        paths += [header for header in read(path)[1] if header not in paths]
+    return [read(path)[0] for path in paths]
+
+
+def _in_parallel(work: Callable[[_Unit], Path], units: Iterable[_Unit]) -> list[Path]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+    try:
+        return list(pool.map(work, units))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _compile(compiler: Sequence[str], unit: _Unit, output: Path) -> Path:
+    _run([*compiler, *unit.flags, "-I.", "-c", str(unit.source.relative_to(NATIVE)), "-o", str(output)])
+    return output
+
+
+def _link(compiler: Sequence[str], flags: Sequence[str], objects: Sequence[Path], output: Path) -> None:
+    options = ["-shared", "-pthread", f"-Wl,-soname,{LIBRARY_NAME}", *flags]
+    _run([*compiler, *options, *map(str, objects), "-o", str(output), "-ldl"])
+
+
+def _run(command: list[str]) -> None:
+    # A preloaded sanitizer runtime is meant for the engine and not for its compiler.
+    environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+    result = subprocess.run(
+        command, cwd=NATIVE, env=environment, capture_output=True, text=True, errors="replace", check=False
+    )
+    if result.returncode:
+        raise_if_disk_full(result.stderr)
+        raise BuildError(f"the engine did not build: {shlex.join(command)}\n{result.stderr}")
