@@ -1,0 +1,43 @@
+// What the host half of a compiled source calls to launch a kernel.
+//
+// `kernel<<<blocks, x, stream>>>(arguments)` becomes `(ascsim_configure_launch(...), kernel(arguments))`,
+// and the kernel's host body packs its arguments and calls ascsim_launch_stub. So any host code, such as
+// an aclrtlaunch_ stub or ICPU_RUN_KF, launches a kernel by configuring and then calling it.
+//
+// This header comes before the user's first line, so it includes nothing.
+#pragma once
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+// One kernel, or one instance of a template kernel. It lives as long as the process.
+typedef struct ascsim_kernel {
+    const char* name;  // for people: "add", "add<float>"
+    const char* kind;  // a member of isa.target.KernelKind: "VECTOR", "CUBE", "MIX_1_1" or "MIX_1_2"
+    const char* chip;  // the SoC that it was compiled for
+    int auto_sync;
+    void (*cube_entry)(void* arguments);    // null if no cube core runs it
+    void (*vector_entry)(void* arguments);  // null if no vector core runs it; never on a coupled chip
+} ascsim_kernel;
+
+// The kernels of one source and their device libraries; see runtime/kernels.cpp.
+typedef struct ascsim_module ascsim_module;
+
+// Sets up this thread's next call of a kernel. `dynamic_bytes` is the second value between the chevrons.
+void ascsim_configure_launch(__INT64_TYPE__ blocks, __UINT64_TYPE__ dynamic_bytes, void* stream);
+
+// The host body of a kernel. Loads the device libraries on first use, then calls ascsim_enqueue_kernel.
+void ascsim_launch_stub(const ascsim_module* module, const char* signature, const void* arguments,
+                        __SIZE_TYPE__ size);
+
+// Puts a launch on a stream (null is the default one). It must copy `arguments`, to storage aligned to 64
+// bytes, and hand that to the entries.
+void ascsim_enqueue_kernel(const ascsim_kernel* kernel, __INT64_TYPE__ blocks, __UINT64_TYPE__ dynamic_bytes,
+                           void* stream, const void* arguments, __SIZE_TYPE__ size);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
