@@ -1,0 +1,3 @@
+#pragma once
+#include "acl_base.h"
+#include "acl_rt.h"
