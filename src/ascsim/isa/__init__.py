@@ -1,0 +1,1 @@
+"""What each instruction means. See `instruction.py` for how to add one."""

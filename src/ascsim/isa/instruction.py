@@ -1,0 +1,150 @@
+"""The registry of instructions."""
+
+import importlib
+import itertools
+import pkgutil
+import zlib
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, TypeAlias, TypeVar
+
+from ascsim.isa.dtypes import DataType
+from ascsim.isa.signature import (
+    REQUIRED,
+    Forms,
+    Kind,
+    Parameter,
+    camel_case,
+    markers,
+    parameter,
+    type_parameters,
+)
+from ascsim.isa.target import ALL_ARCHS, Unit
+
+# By architecture: the types that the first type parameter may have, or tuples for the first several.
+Types: TypeAlias = Mapping[int, Collection[DataType | tuple[DataType, ...]]]
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Argument:
+    """How one argument of an instruction's function is made from an overload's parameters."""
+
+    parameters: tuple[Parameter, ...]
+    form: Callable[..., Any] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Instruction:
+    function: Callable[..., Any]
+    cxx_names: tuple[str, ...]  # within namespace AscendC, unless they start with ::
+    python_names: tuple[str, ...]
+    unit: Unit
+    archs: Collection[int]
+    types: Types | None
+    label: str  # what findings call it
+    identity: int
+
+    @cached_property
+    def overloads(self) -> tuple["Overload", ...]:
+        choices = itertools.product(*(_alternatives(*entry) for entry in _declared(self.function)))
+        return tuple(Overload(self, self.identity | n, arguments) for n, arguments in enumerate(choices))
+
+    @cached_property
+    def result(self) -> Kind | None:
+        annotation = self.function.__annotations__.get("return")
+        return None if annotation is None else parameter("result", annotation).kind
+
+
+@dataclass(frozen=True, eq=False)
+class Overload:
+    instruction: Instruction
+    opcode: int
+    arguments: tuple[Argument, ...]
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return tuple(item for argument in self.arguments for item in argument.parameters)
+
+    @cached_property
+    def type_parameters(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for item in self.parameters for name in type_parameters(item.kind)))
+
+
+def _declared(function: Callable[..., Any]) -> list[tuple[str, Any, Any]]:
+    """Name, annotation and default of each parameter after the plan."""
+    code = function.__code__
+    names = code.co_varnames[1 : code.co_argcount]
+    defaults = function.__defaults__ or ()
+    padded = (REQUIRED,) * (len(names) - len(defaults)) + defaults
+    return [(name, function.__annotations__[name], value) for name, value in zip(names, padded, strict=True)]
+
+
+def _alternatives(name: str, annotation: Any, default: Any) -> list[Argument]:
+    for mark in markers(annotation):
+        if isinstance(mark, Forms):
+            return [Argument(tuple(parameter(*entry) for entry in _declared(f)), f) for f in mark.forms]
+    return [Argument((parameter(name, annotation, default),))]
+
+
+_FORM_MASK = 0xF  # an opcode's low bits number the overloads of one function
+_INSTRUCTIONS: dict[int, Instruction] = {}
+_DECLARED: Counter[str] = Counter()
+
+
+def instruction(
+    cxx: str | None = None,
+    python: str | None = None,
+    *,
+    unit: Unit = Unit.ANY,
+    archs: Collection[int] = ALL_ARCHS,
+    types: Types | None = None,
+    label: str = "",
+) -> Callable[[_F], _F]:
+    """Declares `function(plan, ...)` as an instruction. Functions of one name are overloads.
+
+    `cxx` and `python` are its names in each front end, separated by spaces, or "" for none. They default
+    to the function's name. With `types`, the architectures are its keys. An integer that the function
+    returns is the call's result; its annotation gives the type, also where a step gives the value.
+    """
+
+    def declare(function: _F) -> _F:
+        name = function.__name__.strip("_")
+        cxx_names = (camel_case("_" + name) if cxx is None else cxx).split()
+        python_names = (name if python is None else python).split()
+        first = (cxx_names + python_names)[0]
+        place = f"{function.__module__}.{first}"
+        _DECLARED[place] += 1
+        # Compiled kernels hold opcodes, so these must not depend on the order of imports.
+        identity = zlib.crc32(f"{place}.{_DECLARED[place]}".encode()) & ~_FORM_MASK
+        if identity in _INSTRUCTIONS:
+            raise RuntimeError(f"{place} has the opcode of {_INSTRUCTIONS[identity].label}")
+        _INSTRUCTIONS[identity] = Instruction(
+            function,
+            tuple(cxx_names),
+            tuple(python_names),
+            unit,
+            archs if types is None else tuple(types),
+            types,
+            label or first.rpartition("::")[2],
+            identity,
+        )
+        return function
+
+    return declare
+
+
+@cache
+def instructions() -> tuple[Instruction, ...]:
+    """Every instruction. This imports all of `isa`, and so completes its other registries too."""
+    package = importlib.import_module("ascsim.isa")
+    for module in pkgutil.walk_packages(package.__path__, "ascsim.isa."):
+        importlib.import_module(module.name)
+    return tuple(_INSTRUCTIONS.values())
+
+
+def find_overload(opcode: int) -> Overload:
+    instructions()
+    return _INSTRUCTIONS[opcode & ~_FORM_MASK].overloads[opcode & _FORM_MASK]

@@ -1,0 +1,32 @@
+"""A core's mode registers. Instructions read and write them when they are issued, in program order."""
+
+from dataclasses import dataclass
+
+REGISTER_COUNT = 64  # ASCSIM_REGISTERS
+REGISTERS: list["Register"] = []
+
+
+@dataclass(frozen=True)
+class Register:
+    number: int
+    name: str
+    initial: int
+
+
+def register(name: str, initial: int = 0) -> Register:
+    """Declares a register, next to the instruction that sets it."""
+    if len(REGISTERS) == REGISTER_COUNT:
+        raise RuntimeError(f"no room for the register {name}: raise ASCSIM_REGISTERS")
+    REGISTERS.append(Register(len(REGISTERS), name, initial))
+    return REGISTERS[-1]
+
+
+# The engine fills in these four, as in `ascsim_core`.
+BLOCK = register("block")
+BLOCKS = register("blocks")
+SUB_BLOCK = register("sub_block")
+SUB_BLOCKS = register("sub_blocks")
+
+# The control register. Bit 48 keeps infinities and NaNs; without it, 16-bit floats saturate.
+CTRL_KEEP_INF_NAN = 1 << 48
+CTRL = register("ctrl", CTRL_KEEP_INF_NAN)

@@ -1,0 +1,208 @@
+"""The annotations of an instruction's parameters, from which both front ends are generated.
+
+A call reaches the engine as key words, which select the plan, and then value words, which do not.
+Each parameter adds its words in order:
+
+| Kind | Key words | Value words |
+|---|---|---|
+| tensor | type code, position << 8, cache mode << 16 (one word) | address, limit, handle, size |
+| scalar | type code | its bits, zero-extended |
+| type | type code | |
+| integer | the value, if static | the value, if not |
+| bool, enumeration | the value | |
+| struct, array | those of its fields | those of its fields |
+"""
+
+import dataclasses
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, TypeVar, get_args, get_origin
+
+from ascsim.isa.dtypes import DataType
+from ascsim.isa.positions import TPosition
+from ascsim.isa.symbolic import Int
+from ascsim.isa.views import Scalar, Tensor
+
+if TYPE_CHECKING:
+    from typing_extensions import dataclass_transform
+else:
+
+    def dataclass_transform():
+        return lambda decorator: decorator
+
+
+REQUIRED: Any = dataclasses.MISSING
+
+
+@dataclass(frozen=True)
+class TensorKind:
+    form: Literal["local", "global", "pointer"]
+    element: str | DataType = "T"  # a type parameter's name, or one type
+    position: TPosition = TPosition.GM  # of a pointer
+
+
+@dataclass(frozen=True)
+class ScalarKind:
+    element: str | DataType = "T"
+
+
+@dataclass(frozen=True)
+class TypeKind:
+    """A type parameter that no tensor gives. C++ has it as a template argument only."""
+
+    element: str = "T"
+
+
+@dataclass(frozen=True)
+class IntKind:
+    """C++ takes any integer here, so that a value that the chip's field would cut short is a finding."""
+
+    bits: int
+    signed: bool = False
+    static: bool = False
+
+
+@dataclass(frozen=True)
+class BoolKind:
+    pass
+
+
+@dataclass(frozen=True)
+class EnumKind:
+    enum: type[IntEnum]
+
+
+@dataclass(frozen=True)
+class StructKind:
+    struct: type
+    fields: tuple["Parameter", ...]
+
+
+@dataclass(frozen=True)
+class ArrayKind:
+    item: "Kind"
+    length: int
+
+
+Kind: TypeAlias = TensorKind | ScalarKind | TypeKind | IntKind | BoolKind | EnumKind | StructKind | ArrayKind
+
+
+@dataclass(frozen=True)
+class Forms:
+    """Marks a parameter that callers write in several ways, such as a count or a mask with repeats.
+
+    Each form is a function `(plan, ...)` whose own annotated parameters take the marked one's place,
+    and whose result the instruction receives. There is an overload for each form.
+    """
+
+    forms: tuple[Callable[..., Any], ...]
+
+
+@dataclass(frozen=True)
+class CxxName:
+    """Marks a field whose C++ name is not its Python name in camel case."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: Kind
+    default: Any = REQUIRED
+    template: bool = False
+    cxx_name: str = ""
+
+
+_A = TypeVar("_A")
+# In C++, a template argument. These follow the type parameters, which are in order of first use.
+Template: TypeAlias = Annotated[_A, "template"]
+# Part of the plan's key, and a plain `int`: for strides and modes, not for counts.
+Static: TypeAlias = Annotated[_A, "static"]
+
+Local: TypeAlias = Annotated[Tensor, TensorKind("local")]
+LocalU: TypeAlias = Annotated[Tensor, TensorKind("local", "U")]
+LocalV: TypeAlias = Annotated[Tensor, TensorKind("local", "V")]
+LocalW: TypeAlias = Annotated[Tensor, TensorKind("local", "W")]
+Global: TypeAlias = Annotated[Tensor, TensorKind("global")]
+GlobalU: TypeAlias = Annotated[Tensor, TensorKind("global", "U")]
+ScalarT: TypeAlias = Annotated[Scalar, ScalarKind()]
+ScalarU: TypeAlias = Annotated[Scalar, ScalarKind("U")]
+TypeT: TypeAlias = Annotated[DataType, TypeKind()]
+U8: TypeAlias = Annotated[Int, IntKind(8)]
+U16: TypeAlias = Annotated[Int, IntKind(16)]
+U32: TypeAlias = Annotated[Int, IntKind(32)]
+U64: TypeAlias = Annotated[Int, IntKind(64)]  # arrives signed, like every `Sym`
+I8: TypeAlias = Annotated[Int, IntKind(8, signed=True)]
+I16: TypeAlias = Annotated[Int, IntKind(16, signed=True)]
+I32: TypeAlias = Annotated[Int, IntKind(32, signed=True)]
+I64: TypeAlias = Annotated[Int, IntKind(64, signed=True)]
+
+STRUCTS: dict[type, StructKind] = {}
+EXPORTS: dict[str, Any] = {}
+
+
+def camel_case(name: str) -> str:
+    first, *rest = name.rstrip("_").split("_")
+    return first + "".join(word[:1].upper() + word[1:] for word in rest)
+
+
+def markers(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation)[1:] if get_origin(annotation) is Annotated else ()
+
+
+def parameter(name: str, annotation: Any, default: Any = REQUIRED) -> Parameter:
+    marks = markers(annotation)
+    base = get_args(annotation)[0] if marks else annotation
+    kind = next((mark for mark in marks if isinstance(mark, Kind)), None)
+    if kind is None:
+        if base is bool:
+            kind = BoolKind()
+        elif base in STRUCTS:
+            kind = STRUCTS[base]
+        elif isinstance(base, type) and issubclass(base, IntEnum):
+            kind = EnumKind(export(base))
+        else:
+            raise TypeError(f"{name}: {annotation} is not a kind of parameter")
+    template = "template" in marks
+    if isinstance(kind, IntKind) and (template or "static" in marks):
+        kind = dataclasses.replace(kind, static=True)
+    cxx_name = next((mark.name for mark in marks if isinstance(mark, CxxName)), camel_case(name))
+    return Parameter(name, kind, default, template, cxx_name)
+
+
+@dataclass_transform()
+def struct(cls: type[_A]) -> type[_A]:
+    """A parameter struct: this dataclass in Python, and a struct with the same fields in C++."""
+    cls = dataclass(cls)
+    fields = dataclasses.fields(cls)  # type: ignore[arg-type]
+    defaults = (f.default if f.default_factory is REQUIRED else f.default_factory() for f in fields)  # type: ignore[misc]
+    parameters = (parameter(f.name, f.type, default) for f, default in zip(fields, defaults, strict=True))
+    STRUCTS[cls] = StructKind(cls, tuple(parameters))
+    cls.__hash__ = object.__hash__  # type: ignore[method-assign] # lets an instance be a default
+    return export(cls)
+
+
+def export(value: _A, name: str = "") -> _A:
+    """Gives kernels an enumeration, a struct, or under `name` a constant or another name for a type."""
+    EXPORTS[name or value.__name__] = value  # type: ignore[attr-defined]
+    return value
+
+
+def leaves(kind: Kind) -> Iterator[Kind]:
+    """The kinds that make words, in order."""
+    if isinstance(kind, StructKind):
+        for field in kind.fields:
+            yield from leaves(field.kind)
+    elif isinstance(kind, ArrayKind):
+        for _ in range(kind.length):
+            yield from leaves(kind.item)
+    else:
+        yield kind
+
+
+def type_parameters(kind: Kind) -> Iterator[str]:
+    for leaf in leaves(kind):
+        if isinstance(leaf, TensorKind | ScalarKind | TypeKind) and isinstance(leaf.element, str):
+            yield leaf.element
