@@ -52,4 +52,5 @@ class Chip:
     hf32_mantissa_bits: int  # 0 without HF32
     system_cycle_mhz: int
     reserved_ub_bytes: int = 0  # the end of UB, which the platform does not offer to tiling code
+    platform: Mapping[str, int] = field(default_factory=dict)  # the file's [platform] table
     rates: Mapping[str, Any] = field(default_factory=dict)  # the file's [rates] table

@@ -57,7 +57,8 @@ static inline errno_t strcpy_s(char* dest, size_t destMax, const char* src) {
     return strncpy_s(dest, destMax, src, destMax);
 }
 
-static inline int vsnprintf_s(char* dest, size_t destMax, size_t count, const char* format, va_list arguments) {
+static inline int vsnprintf_s(char* dest, size_t destMax, size_t count, const char* format,
+                              va_list arguments) {
     if (!dest || destMax == 0 || !format) return -1;
     const size_t room = count < destMax ? count + 1 : destMax;
     const int length = vsnprintf(dest, room, format, arguments);
@@ -91,6 +92,6 @@ static inline int sscanf_s(const char* text, const char* format, ...) {
     }
     va_end(arguments);
     if (count > 16) return -1;
-    return sscanf(text, format, to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7], to[8], to[9], to[10], to[11],
-                  to[12], to[13], to[14], to[15]);
+    return sscanf(text, format, to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7], to[8], to[9], to[10],
+                  to[11], to[12], to[13], to[14], to[15]);
 }

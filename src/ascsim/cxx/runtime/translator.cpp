@@ -1,0 +1,160 @@
+#include "translator.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+
+namespace ascsim::runtime {
+namespace {
+
+constexpr int kCouldNotRun = 2, kErrorFinding = 3, kInterrupted = 130;
+constexpr char kInheritedSocket[] = "ASCSIM_TRANSLATOR_FD";
+
+int connection = -1;
+pid_t child = 0;  // stays 0 under `ascsim run`, whose own process serves
+pid_t owner = 0;  // a forked copy of the program must leave the translator alone
+std::atomic<bool> error_finding{false};
+
+// Lets the translator write the report, and waits for it. Safe in a signal handler.
+void disconnect() {
+    if (getpid() != owner) return;
+    shutdown(connection, SHUT_WR);
+    while (child && waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+    }
+}
+
+[[noreturn]] void end_program(int status) {
+    disconnect();
+    _exit(status);
+}
+
+[[noreturn]] void give_up(const std::string& reason) {
+    std::fflush(nullptr);
+    std::fprintf(stderr, "error: %s\n", reason.c_str());
+    end_program(error_finding ? kErrorFinding : kCouldNotRun);
+}
+
+// A library's destructors run after the program's own, which may still launch kernels.
+__attribute__((destructor)) void at_exit() {
+    if (getpid() != owner) return;
+    disconnect();
+    if (!error_finding) return;
+    std::fflush(nullptr);
+    _exit(kErrorFinding);
+}
+
+void handle_unless_taken(int signal, void (*handler)(int)) {
+    struct sigaction action{};
+    if (sigaction(signal, nullptr, &action) || action.sa_handler != SIG_DFL) return;
+    action.sa_handler = handler;
+    sigaction(signal, &action, nullptr);
+}
+
+void spawn() {
+    Dl_info self{};
+    dladdr(reinterpret_cast<void*>(&spawn), &self);
+    std::string program = self.dli_fname;
+    program.replace(program.rfind('/') + 1, std::string::npos, "translator");
+
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+        give_up("cannot make a socket for the translator");
+    connection = ends[0];
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    // In a session of its own the translator misses Ctrl-C, which a debugger may want. It ends with the
+    // socket.
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    // By way of the shell, so that the cache may be on a file system without execute bits.
+    const char* arguments[] = {"sh", program.c_str(), nullptr};
+    const int error =
+        posix_spawn(&child, "/bin/sh", &actions, &attributes, const_cast<char**>(arguments), environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    if (error) give_up("cannot start " + program + ": " + std::strerror(error));
+}
+
+[[noreturn]] void lost() {
+    give_up("ascsim's translator has ended; `ascsim doctor` checks the installation");
+}
+
+void send_all(std::string_view data) {
+    while (!data.empty()) {
+        const ssize_t sent = send(connection, data.data(), data.size(), MSG_NOSIGNAL);
+        if (sent < 0 && errno != EINTR) lost();
+        if (sent > 0) data.remove_prefix(sent);
+    }
+}
+
+void receive_all(void* data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t got = recv(connection, static_cast<char*>(data) + done, size - done, 0);
+        if (got == 0 || (got < 0 && errno != EINTR)) lost();
+        if (got > 0) done += got;
+    }
+}
+
+}  // namespace
+
+void start_translator() {
+    static std::once_flag once;
+    std::call_once(once, [] {
+        owner = getpid();
+        if (const char* inherited = std::getenv(kInheritedSocket)) {
+            connection = std::atoi(inherited);
+            fcntl(connection, F_SETFD, FD_CLOEXEC);
+            unsetenv(kInheritedSocket);
+        } else {
+            spawn();
+        }
+        handle_unless_taken(SIGINT, [](int) { end_program(kInterrupted); });
+        // The translator's way to end host code that outlasts the time limit.
+        if (std::getenv("ASCSIM_TIMEOUT"))
+            handle_unless_taken(SIGXCPU, [](int) { end_program(kErrorFinding); });
+    });
+}
+
+std::string ask(Request request, std::initializer_list<std::string_view> fields) {
+    start_translator();
+    if (getpid() != owner) give_up("a forked process cannot use the device that its parent opened");
+    std::string body;
+    for (std::string_view field : fields) body.append(bytes_of(uint64_t{field.size()})).append(field);
+
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    const uint64_t header[] = {static_cast<uint64_t>(request), body.size()};
+    send_all(body.insert(0, bytes_of(header)));
+    struct {
+        uint64_t refused, size;
+    } reply;
+    receive_all(&reply, sizeof reply);
+    std::string answer(reply.size, '\0');
+    receive_all(answer.data(), answer.size());
+    if (reply.refused) give_up(answer);
+    return answer;
+}
+
+void note_error_finding() { error_finding = true; }
+
+void end_after_timeout() {
+    std::fflush(nullptr);
+    end_program(kErrorFinding);
+}
+
+}  // namespace ascsim::runtime
