@@ -106,8 +106,8 @@ def instruction(
     """Declares `function(plan, ...)` as an instruction. Functions of one name are overloads.
 
     `cxx` and `python` are its names in each front end, separated by spaces, or "" for none. They default
-    to the function's name. With `types`, the architectures are its keys. An integer that the function
-    returns is the call's result; its annotation gives the type, also where a step gives the value.
+    to the function's name. With `types`, the architectures are its keys. What the function returns
+    is the call's result, and its annotation gives the type.
     """
 
     def declare(function: _F) -> _F:

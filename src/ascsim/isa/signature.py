@@ -138,9 +138,13 @@ I8: TypeAlias = Annotated[Int, IntKind(8, signed=True)]
 I16: TypeAlias = Annotated[Int, IntKind(16, signed=True)]
 I32: TypeAlias = Annotated[Int, IntKind(32, signed=True)]
 I64: TypeAlias = Annotated[Int, IntKind(64, signed=True)]
+# The result type of an instruction whose value a step gives, such as `Plan.load`.
+GivenI64: TypeAlias = Annotated[None, IntKind(64, signed=True)]
+GivenT: TypeAlias = Annotated[None, ScalarKind()]
 
 STRUCTS: dict[type, StructKind] = {}
 EXPORTS: dict[str, Any] = {}
+CXX_NAMES: dict[type, str] = {}
 
 
 def camel_case(name: str) -> str:
@@ -188,6 +192,16 @@ def export(value: _A, name: str = "") -> _A:
     """Gives kernels an enumeration, a struct, or under `name` a constant or another name for a type."""
     EXPORTS[name or value.__name__] = value  # type: ignore[attr-defined]
     return value
+
+
+def spelled(cxx_name: str) -> Callable[[type[_A]], type[_A]]:
+    """Gives a type another name in C++. An enumeration whose name starts with :: is a plain C one."""
+
+    def rename(cls: type[_A]) -> type[_A]:
+        CXX_NAMES[cls] = cxx_name
+        return export(cls)
+
+    return rename
 
 
 def leaves(kind: Kind) -> Iterator[Kind]:

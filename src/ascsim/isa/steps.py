@@ -38,7 +38,7 @@ class Action(IntEnum):
     CLEAN = auto()  # host address, bytes (0 for the whole cache)
     # These keep the books of queues and event ids.
     QUEUE_CREATE = auto()  # memory, address, buffers, bytes each, depth, producer, consumer, event ids
-    QUEUE_ALLOC = auto()  # queue, handle (0 for the next free one)
+    QUEUE_ALLOC = auto()  # queue
     QUEUE_PUT = auto()  # queue, handle, producer, consumer (-1 for the queue's own)
     QUEUE_GET = auto()  # queue, handle (0 for the oldest)
     QUEUE_FREE = auto()  # queue, handle

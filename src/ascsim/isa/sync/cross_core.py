@@ -1,0 +1,225 @@
+"""Order between cores.
+
+All of it is one mechanism. Cores signal a *meeting*; when enough parties have, a *counter* of each
+receiver goes up; and a wait takes one from a counter.
+"""
+
+from enum import IntEnum
+from typing import Annotated
+
+from ascsim.chips import Memory, Pipe
+from ascsim.isa.dtypes import int32
+from ascsim.isa.faults import bad_argument, require_range, unsupported
+from ascsim.isa.instruction import instruction
+from ascsim.isa.plan import Plan
+from ascsim.isa.registers import BLOCKS, SUB_BLOCK, SUB_BLOCKS
+from ascsim.isa.signature import I32, U8, U16, U64, Template, TensorKind
+from ascsim.isa.steps import Action
+from ascsim.isa.symbolic import Int
+from ascsim.isa.sync.flags import PipeID
+from ascsim.isa.sync.identity import get_block_idx
+from ascsim.isa.target import ARCH_310P, ARCH_950, SPLIT_ARCHS, Unit
+from ascsim.isa.views import Tensor
+
+COUNTER_LIMIT = 15
+_SECOND_VECTOR = 16  # what the cube adds to an id in mode 4 to mean the second vector core
+
+
+class Receivers(IntEnum):
+    """Mirrors `engine/native/meetings.h`. The members of a group can be or-ed."""
+
+    PARTIES = 0
+    CUBE = 1
+    FIRST_VECTOR = 2
+    VECTORS = 6
+    ANYONE = 8  # the counter belongs to the launch
+
+
+class Counter(IntEnum):
+    """The first counter of each use. The hardware's flags are 0 to 31."""
+
+    SYNC_ALL = 32
+    SOFTWARE_SYNC_ALL = 34
+    LIBRARY = 64  # for high-level APIs
+    INTER_BLOCK = 1 << 16  # from here on they belong to the launch
+    NEXT_BLOCK = 1 << 40
+
+
+GlobalWords = Annotated[Tensor, TensorKind("global", int32)]
+LocalWords = Annotated[Tensor, TensorKind("local", int32)]
+
+
+def signal(
+    plan: Plan,
+    pipe: Pipe,
+    counter: Int,
+    receivers: Int,
+    parties: Int = 1,
+    *,
+    meeting: Int = 0,
+    in_group: bool = False,
+    limit: int = 0,
+) -> None:
+    """Signals once the pipe's earlier work is complete. `meeting` tells apart those of one counter."""
+    plan.control(Action.SIGNAL, pipe, meeting, in_group, parties, receivers, counter, limit)
+
+
+def _cores_of_my_kind(plan: Plan) -> Int:
+    return plan[BLOCKS] * plan[SUB_BLOCKS]
+
+
+def _issuing_pipe(plan: Plan, pipe: PipeID) -> Pipe:
+    if pipe is PipeID.PIPE_ALL:
+        plan.control(Action.BARRIER_ALL, Pipe.S)
+        return Pipe.S
+    if not plan.target.has_pipe(pipe.pipe):
+        raise unsupported(f"a {'cube' if plan.target.on_cube else 'vector'} core has no {pipe.name}")
+    return pipe.pipe
+
+
+def _flag_id(plan: Plan, flag_id: Int, mode_id: Int) -> Int:
+    if mode_id not in ((0, 1, 2, 4) if plan.chip.arch == ARCH_950 else (0, 1, 2)):
+        raise bad_argument(f"{plan.chip.soc} has no mode {mode_id}")
+    # The hardware drops an id's higher bits.
+    return flag_id % (2 * _SECOND_VECTOR if mode_id == 4 and plan.target.on_cube else _SECOND_VECTOR)
+
+
+@instruction(archs=SPLIT_ARCHS)
+def cross_core_set_flag(plan: Plan, flag_id: U16, mode_id: Template[U8], pipe: Template[PipeID]) -> None:
+    """Signals other cores once earlier work on one pipe is complete.
+
+    Mode 0: all cores of this kind. 1: the group's two vector cores. 2: the cube and both of its vector
+    cores. 4: the cube and one of them.
+    """
+    flag, on_cube, kind = _flag_id(plan, flag_id, mode_id), plan.target.on_cube, plan.target.kind
+    meeting: Int = 2 * mode_id + on_cube
+    parties: Int = 1
+    receivers: Int
+    if mode_id == 0:
+        receivers, parties = Receivers.PARTIES, _cores_of_my_kind(plan)
+    elif mode_id == 1:
+        if on_cube:
+            raise bad_argument("mode 1 is for vector cores")
+        receivers, parties = Receivers.PARTIES, 2
+        meeting = meeting + 16 * (get_block_idx(plan) // 2)
+    elif mode_id == 2:
+        receivers, parties = (Receivers.VECTORS, 1) if on_cube else (Receivers.CUBE, kind.vectors)
+    elif on_cube:
+        receivers, flag = Receivers.FIRST_VECTOR << flag // _SECOND_VECTOR, flag % _SECOND_VECTOR
+    else:
+        receivers, flag = Receivers.CUBE, flag + _SECOND_VECTOR * plan[SUB_BLOCK]
+    source = _issuing_pipe(plan, pipe)
+    signal(plan, source, flag, receivers, parties, meeting=meeting, in_group=mode_id > 1, limit=COUNTER_LIMIT)
+
+
+@instruction(archs=SPLIT_ARCHS)
+def cross_core_wait_flag(
+    plan: Plan, flag_id: U16, mode_id: Template[U8] = 0, pipe: Template[PipeID] = PipeID.PIPE_S
+) -> None:
+    """Waits for a flag from other cores. A2 and A3 stop all issue; the 950 holds only the named pipe."""
+    if plan.chip.arch != ARCH_950:
+        mode_id, pipe = 0, PipeID.PIPE_S
+    held = Pipe.S if pipe is PipeID.PIPE_ALL else _issuing_pipe(plan, pipe)
+    plan.control(Action.AWAIT, held, _flag_id(plan, flag_id, mode_id))
+
+
+@instruction("::ffts_cross_core_sync", "", archs=SPLIT_ARCHS)
+def _raw_set(plan: Plan, pipe: PipeID, config: U64) -> None:
+    cross_core_set_flag(plan, config >> 8 & 0xF, int(config >> 4 & 3), pipe)
+
+
+@instruction("::wait_flag_dev WaitEvent", "", archs=SPLIT_ARCHS)
+def _raw_wait(plan: Plan, flag_id: U16) -> None:
+    cross_core_wait_flag(plan, flag_id)
+
+
+def _meet(plan: Plan, counter: int, is_aiv_only: bool, used_cores: Int = 0) -> None:
+    target = plan.target
+    plan.control(Action.BARRIER_ALL, Pipe.S)
+    if is_aiv_only and target.on_cube and target.kind.is_mix:
+        return
+    if used_cores:
+        parties = used_cores
+    elif is_aiv_only or plan.chip.coupled:
+        parties = _cores_of_my_kind(plan)
+    else:
+        parties = plan[BLOCKS] * (1 + max(target.kind.vectors, 1))
+    signal(plan, Pipe.S, counter + is_aiv_only, Receivers.PARTIES, parties)
+    plan.control(Action.AWAIT, Pipe.S, counter + is_aiv_only)
+
+
+@instruction(archs=SPLIT_ARCHS)
+def sync_all(plan: Plan, is_aiv_only: Template[bool] = True) -> None:
+    """Completes this core's work and waits for all vector cores, or all cores, to do the same."""
+    _meet(plan, Counter.SYNC_ALL, is_aiv_only)
+
+
+@instruction("SyncAll", "sync_all")
+def _software_sync_all(
+    plan: Plan,
+    gm_workspace: GlobalWords,
+    ub_workspace: LocalWords,
+    used_cores: I32 = 0,
+    is_aiv_only: Template[bool] = True,
+) -> None:
+    ub_workspace.expect(Memory.UB)
+    require_range("usedCores", used_cores, 0, 3 * plan[BLOCKS])
+    _meet(plan, Counter.SOFTWARE_SYNC_ALL, is_aiv_only, used_cores)
+
+
+_POLLING_ARCHS = (ARCH_310P, *SPLIT_ARCHS)
+
+
+def _inter_block_counter(plan: Plan, block_idx: Int, event_id: Int) -> Int:
+    require_range("blockIdx", block_idx, 0, 3 * plan[BLOCKS])
+    require_range("eventID", event_id, 0, 0xFFFF)
+    plan.control(Action.BARRIER_ALL, Pipe.S)
+    return Counter.INTER_BLOCK + (block_idx << 16) + event_id
+
+
+@instruction("IBSet", unit=Unit.VECTOR, archs=_POLLING_ARCHS)
+def ib_set(
+    plan: Plan,
+    gm_workspace: GlobalWords,
+    ub_workspace: LocalWords,
+    block_idx: I32,
+    event_id: I32,
+    is_aiv_only: Template[bool] = True,
+) -> None:
+    """Completes this core's work and lets one IBWait on the same block and event go on."""
+    signal(plan, Pipe.S, _inter_block_counter(plan, block_idx, event_id), Receivers.ANYONE)
+
+
+@instruction("IBWait", unit=Unit.VECTOR, archs=_POLLING_ARCHS)
+def ib_wait(
+    plan: Plan,
+    gm_workspace: GlobalWords,
+    ub_workspace: LocalWords,
+    block_idx: I32,
+    event_id: I32,
+    is_aiv_only: Template[bool] = True,
+) -> None:
+    """Waits for an IBSet on the same block and event."""
+    plan.control(Action.AWAIT, Pipe.S, _inter_block_counter(plan, block_idx, event_id))
+
+
+@instruction(unit=Unit.VECTOR, archs=_POLLING_ARCHS)
+def init_determine_compute_workspace(plan: Plan, gm_workspace: GlobalWords, ub_workspace: LocalWords) -> None:
+    """Prepares for WaitPreBlock and NotifyNextBlock, which are modelled without their workspaces."""
+    ub_workspace.expect(Memory.UB)
+    plan.control(Action.BARRIER_ALL, Pipe.S)
+
+
+@instruction(unit=Unit.VECTOR, archs=_POLLING_ARCHS)
+def wait_pre_block(plan: Plan, gm_workspace: GlobalWords, ub_workspace: LocalWords) -> None:
+    """Waits for the previous block's NotifyNextBlock."""
+    plan.control(Action.BARRIER_ALL, Pipe.S)
+    if (block := get_block_idx(plan)) > 0:
+        plan.control(Action.AWAIT, Pipe.S, Counter.NEXT_BLOCK + block)
+
+
+@instruction(unit=Unit.VECTOR, archs=_POLLING_ARCHS)
+def notify_next_block(plan: Plan, gm_workspace: GlobalWords, ub_workspace: LocalWords) -> None:
+    """Completes this core's work and lets the next block's WaitPreBlock go on."""
+    plan.control(Action.BARRIER_ALL, Pipe.S)
+    signal(plan, Pipe.S, Counter.NEXT_BLOCK + get_block_idx(plan) + 1, Receivers.ANYONE)
