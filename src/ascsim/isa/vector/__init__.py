@@ -1,0 +1,1 @@
+"""Vector instructions whose operands are tensors in UB."""
