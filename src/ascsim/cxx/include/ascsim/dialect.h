@@ -6,7 +6,7 @@
 #pragma once
 
 #ifdef ASCSIM_ARCH
-// Markers for cxx/rewrite.py, which removes them.
+// Markers for cxx/rewrite/, which removes them.
 #define __aicore__ [aicore]
 #define __host__ [host]
 #define __global__ __ascsim_kernel__
@@ -14,23 +14,39 @@
 #define __cube__ __ascsim_kind__(CUBE)
 #define __mix__(cubes, vectors) __ascsim_kind__(MIX, cubes, vectors)
 #define KERNEL_TASK_TYPE_DEFAULT(type) __ascsim_task_type__(type)
-#define KERNEL_TASK_TYPE(key, type) __ascsim_task_type__(type, key)
-#define __ubuf__ __ascsim_ubuf__
+#ifdef ASCSIM_TILING_KEY
+#define KERNEL_TASK_TYPE(key, type) __ascsim_task_type__(type, (key) == (ASCSIM_TILING_KEY))
+#else
+#define KERNEL_TASK_TYPE(key, type) __ascsim_task_type__(type, false)
+#endif
+#define __ubuf__ __ascsim_space_UB__
+#define __cbuf__ __ascsim_space_L1__
+#define __ca__ __ascsim_space_L0A__
+#define __cb__ __ascsim_space_L0B__
+#define __cc__ __ascsim_space_L0C__
+#define __biasbuf__ __ascsim_space_BIAS__
+#define __fbuf__ __ascsim_space_FIXBUF__
 #else
 // Host code that another compiler builds.
 #define __aicore__
 #define __host__
 #define __global__
 #define __ubuf__
+#define __cbuf__
+#define __ca__
+#define __cb__
+#define __cc__
+#define __fbuf__
+#define __biasbuf__
 #endif
 
 #define __forceinline__ inline
 #define __host_aicore__ __host__ __aicore__
 #define __simd_vf__ __aicore__
 #define __simt_vf__ __aicore__
-#define __simd_callee__
-#define __simt_callee__
-#define __callee__
+#define __simd_callee__ __aicore__
+#define __simt_callee__ __aicore__
+#define __callee__ __aicore__
 #define __launch_bounds__(...)
 #define __maxnreg__(...)
 #define __schedmode__(...)
@@ -43,12 +59,6 @@
 
 // Every memory is host memory here, so an address tells its space.
 #define __gm__
-#define __cbuf__
-#define __ca__
-#define __cb__
-#define __cc__
-#define __fbuf__
-#define __biasbuf__
 #define __ssbuf__
 #define __local_mem__
 
@@ -73,4 +83,8 @@ constexpr int g_coreType = AscendC::MIX;
 #define ASCEND_IS_AIV constexpr(g_coreType == AscendC::AIV)
 #define ASCEND_IS_NOT_AIC constexpr(g_coreType != AscendC::AIC)
 #define ASCEND_IS_NOT_AIV constexpr(g_coreType != AscendC::AIV)
+
+#ifdef ASCSIM_ARCH
+#include "ascsim/glue.h"
+#endif
 #endif

@@ -22,8 +22,32 @@ typedef struct ascsim_kernel {
     void (*vector_entry)(void* arguments);  // null if no vector core runs it; never on a coupled chip
 } ascsim_kernel;
 
-// The kernels of one source and their device libraries; see runtime/kernels.cpp.
-typedef struct ascsim_module ascsim_module;
+// A device library: the bytes of a shared object.
+typedef struct ascsim_image {
+    const char* begin;
+    const char* end;
+} ascsim_image;
+
+typedef struct ascsim_module_kernel {
+    const char* signature;  // __PRETTY_FUNCTION__
+    const char* name;
+    const char* kind;
+    __INT64_TYPE__ entries[2];  // cube and vector: bytes from the library's `ascsim_anchor`, or 0 for none
+} ascsim_module_kernel;
+
+// The kernels of one source, as cxx/embed.py puts them in its object file.
+typedef struct ascsim_module {
+    int version;  // of these structures, since users keep object files
+    int auto_sync;
+    const char* chip;
+    ascsim_image images[2];  // cube and vector
+    int count;
+    const ascsim_module_kernel* kernels;
+} ascsim_module;
+enum { ASCSIM_MODULE_VERSION = 1 };
+
+// Called before main for each source with kernels, since host code asks about the chip before it launches.
+void ascsim_declare_chip(const char* soc);
 
 // Sets up this thread's next call of a kernel. `dynamic_bytes` is the second value between the chevrons.
 void ascsim_configure_launch(__INT64_TYPE__ blocks, __UINT64_TYPE__ dynamic_bytes, void* stream);

@@ -1,0 +1,65 @@
+"""Changes to preprocessed text, and the scanning that the rewrites share."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ascsim.cxx.preprocessed import Preprocessed
+
+_STRUCTURE = re.compile(r"[(\[{;}]")
+_LIST_PUNCTUATION = re.compile(r"<<|->|[<>]=|[()\[\]{}<>,=]")
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str = ""  # on one line
+
+
+def apply(source: Preprocessed, edits: Iterable[Edit]) -> str:
+    """The text after the edits. An edit inside the range of another is lost with that range."""
+    parts, done = [], 0
+    for start, end, text in sorted(edits, key=lambda edit: (edit.start, edit.end > edit.start, -edit.end)):
+        if start >= done:
+            parts += [source.text[done:start], text, source.line_breaks(start, end), " "]
+            done = end
+    return "".join([*parts, source.text[done:]])
+
+
+def outer_punctuation(source: Preprocessed, code: str, start: int) -> Iterator[tuple[int, int]]:
+    """Each `;`, `}` and bracketed group after `start`, as its first and last positions."""
+    while match := _STRUCTURE.search(code, start):
+        end = match.start() if match[0] in ";}" else source.closing(match.start())
+        if end is None:
+            return
+        yield match.start(), end
+        start = end + 1
+
+
+def function_body(source: Preprocessed, start: int) -> tuple[int, int] | None:
+    """The braces of the function whose declaration goes on from `start`, if it is a definition."""
+    code = source.code
+    in_initializers, previous = False, None
+    for first, last in outer_punctuation(source, code, start):
+        between = "" if previous is None else code[previous + 1 : first].strip()
+        in_initializers |= bool(re.match(r"(noexcept\s*)?:(?!:)", between))
+        if code[first] in ";}":
+            return None
+        if code[first] == "{" and not (in_initializers and between not in ("", "...")):
+            return (first, last) if previous is not None else None
+        previous = last
+    return None
+
+
+def split_list(code: str, separator: str = ",") -> list[tuple[int, int]]:
+    """The ranges between separators that no bracket encloses, angle brackets included."""
+    ranges, start, depth, angles = [], 0, 0, 0
+    for match in _LIST_PUNCTUATION.finditer(code):
+        token = match[0]
+        depth += (token in "([{") - (token in ")]}")
+        if depth == 0 and token in "<>":
+            angles = max(0, angles + (1 if token == "<" else -1))
+        if token == separator and depth == angles == 0:
+            ranges.append((start, match.start()))
+            start = match.end()
+    return [*ranges, (start, len(code))]

@@ -1,0 +1,76 @@
+"""The markers that dialect.h leaves in the text, and arrays declared in on-chip memories."""
+
+import re
+from collections.abc import Iterator
+
+from ascsim.chips import Chip, Memory
+from ascsim.cxx.preprocessed import IDENTIFIER, Preprocessed
+from ascsim.cxx.rewrite.edits import Edit, split_list
+
+_PLACE = r"\[\s*(?:host|aicore)\s*(?:,\s*(?:host|aicore)\s*)?\]"
+_PLACES = re.compile(_PLACE)
+_WORDS = re.compile(r"__ascsim_(?:kernel|space_\w+?|(kind|task_type))__\b(?(1)\s*\()")
+_ARRAY = re.compile(rf"__ascsim_space_(\w+?)__\s([^;(){{}}*&=\[\]]*?[\s>])({IDENTIFIER})\s*(\[[^;{{}}=]*\])\s*;")
+_BEFORE_ARRAY = re.compile(r"(?:\b(?:extern|static|volatile)\s+|(?:alignas|__attribute__)\s*\([^;{}]*\)\s*)*$")
+_LOOK_BACK = 200
+
+
+def places(source: Preprocessed) -> Iterator[re.Match[str]]:
+    """Each `[aicore]` and `[host, aicore]`, as against a subscript or capture that happens to read so."""
+    code = source.code
+    for match in _PLACES.finditer(code):
+        before = code[max(0, match.start() - _LOOK_BACK) : match.start()]
+        after = code[match.end() : match.end() + _LOOK_BACK].lstrip()
+        if re.match(r"[A-Za-z_~]|::|\[\s*(\[|host\b|aicore\b)", after) or (
+            # After a lambda's parameters.
+            re.match(r"\{|->", after) and re.search(r"(\)|\bmutable)\s*$", before)
+        ):
+            yield match
+
+
+def marker_edits(source: Preprocessed) -> Iterator[Edit]:
+    for match in places(source):
+        yield Edit(*match.span())
+    for match in _WORDS.finditer(source.code):
+        closing = source.closing(match.end() - 1) if match[1] else None
+        yield Edit(match.start(), match.end() if closing is None else closing + 1)
+
+
+def strip_markers(text: str) -> str:
+    """For the copy of a parameter list."""
+    return re.sub(r"__ascsim_space_\w+?__", "", text)
+
+
+def array_edits(source: Preprocessed, chip: Chip) -> Iterator[Edit]:
+    """`__ubuf__ float a[N];` becomes a reference into the core's own memory, in place of the host's stack."""
+    code = source.user_code
+    for number, match in enumerate(_ARRAY.finditer(code)):
+        prefix = _BEFORE_ARRAY.search(code, max(0, match.start() - _LOOK_BACK), match.start())
+        assert prefix
+        if code[: prefix.start()].rstrip()[-1:] not in ("", ";", "{", "}", ":"):
+            continue
+        memory = Memory[match[1]]
+        capacity = chip.capacity[memory] - (chip.reserved_ub_bytes if memory is Memory.UB else 0)
+        declarators = source.flat(match.start(3), match.end(4))
+        element = f"ascsim_element_{number}"
+        text = f"typedef {source.flat(*match.span(2))} {element};"
+        for index, (start, end) in enumerate(split_list(declarators)):
+            name, _, extents = declarators[start:end].partition("[")
+            array = f"{element}_{index}"
+            size = "0" if extents.lstrip().startswith("]") else f"sizeof({array})"
+            where = f"::ascsim::glue::StaticArray({number << 8 | index}, {memory.value}, {capacity}, {size})"
+            # Outside a function there is no core yet; a thread_local is initialised when a core first uses it.
+            storage = "" if _in_function(code, match.start()) else "static thread_local"
+            text += f" typedef {element} {array}[{extents}; {storage} {array}& {name} = *({array}*){where};"
+        yield Edit(prefix.start(), match.end(), text)
+
+
+def _in_function(code: str, position: int) -> bool:
+    """Whether the innermost open brace is other than a namespace's."""
+    opened = []
+    for brace in re.compile(r'(\bnamespace\b[^;{}]*|\bextern\s*"\s*"\s*)?\{|\}').finditer(code, 0, position):
+        if brace[0] != "}":
+            opened.append(brace[1] is None)
+        elif opened:
+            opened.pop()
+    return any(opened)

@@ -1,0 +1,32 @@
+"""The whole rewrite for each pass."""
+
+from collections.abc import Sequence
+
+from ascsim.chips import Chip
+from ascsim.cxx.preprocessed import Preprocessed
+from ascsim.cxx.rewrite.edits import apply
+from ascsim.cxx.rewrite.kernels import Definition, entry_edits, stub_edits
+from ascsim.cxx.rewrite.launches import launch_edits
+from ascsim.cxx.rewrite.markers import array_edits, marker_edits
+from ascsim.cxx.rewrite.pruning import without_device_code, without_host_code
+
+
+def rewrite_host(source: Preprocessed, kernels: Sequence[Definition], module: str, prune: bool) -> str:
+    """`module` is the symbol through which the stubs find their device code."""
+    edits = [edit for kernel in kernels for edit in stub_edits(source, kernel, module)]
+    edits += [*launch_edits(source, on_host=True), *marker_edits(source)]
+    if prune:
+        edits += without_device_code(source)
+    declaration = f'extern "C" __attribute__((visibility("hidden"))) const struct ascsim_module {module};\n'
+    return (declaration if kernels else "") + apply(source, edits)
+
+
+def rewrite_device(
+    source: Preprocessed, kernels: Sequence[Definition], chip: Chip, prune: bool, host_launches: bool
+) -> str:
+    """`host_launches` says whether the instances of template kernels that host code launches are wanted."""
+    edits = [edit for kernel in kernels for edit in entry_edits(source, kernel)]
+    edits += [*launch_edits(source, on_host=False), *array_edits(source, chip), *marker_edits(source)]
+    if prune:
+        edits += without_host_code(source, host_launches and any(kernel.is_template for kernel in kernels))
+    return apply(source, edits)

@@ -1,0 +1,135 @@
+// Turns a call of a kernel's host stub into a launch, loading the source's device libraries on first use.
+#include <dlfcn.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "ascsim/launch.h"
+
+namespace {
+
+struct Configuration {
+    int64_t blocks;
+    uint64_t dynamic_bytes;
+    void* stream;
+};
+
+// A stack, because working out one launch's arguments may launch another kernel.
+thread_local std::vector<Configuration> configurations;
+
+[[noreturn]] void Refuse(const std::string& message) {
+    std::fprintf(stderr, "ascsim: error: %s\n", message.c_str());
+    std::exit(2);
+}
+
+// Null if the image cannot be written to `file` and loaded from `path`, with the reason in `problem`.
+void* OpenAs(const ascsim_image& image, int file, const std::string& path, std::string& problem) {
+    for (const char* next = image.begin; next != image.end;) {
+        const ssize_t written = write(file, next, image.end - next);
+        if (written < 0 && errno == EINTR) continue;
+        if (written < 0) {
+            problem = path + ": " + std::strerror(errno);
+            return nullptr;
+        }
+        next += written;
+    }
+    void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (!library) problem = dlerror();
+    return library;
+}
+
+// gdb and the translator read the library by its path, so that must hold in other processes. A file in
+// memory does, and leaves nothing behind however the program ends.
+void* OpenInMemory(const ascsim_image& image, std::string& problem) {
+    char process[32] = {};
+    if (readlink("/proc/self", process, sizeof process - 1) <= 0) return nullptr;
+    const int file = syscall(SYS_memfd_create, "ascsim-kernels.so", /* MFD_CLOEXEC */ 1);
+    if (file < 0) return nullptr;
+    void* library = OpenAs(image, file, "/proc/" + std::string(process) + "/fd/" + std::to_string(file), problem);
+    if (!library) close(file);
+    return library;
+}
+
+void* OpenOnDisk(const ascsim_image& image, std::string& problem) {
+    static struct Files {
+        std::vector<std::string> paths;
+        ~Files() {
+            for (const std::string& path : paths) unlink(path.c_str());
+        }
+    } files;
+    const char* folder = std::getenv("TMPDIR");
+    std::string path = std::string(folder && *folder ? folder : "/tmp") + "/ascsim-kernels-XXXXXX";
+    const int file = mkstemp(path.data());
+    if (file < 0) {
+        problem = path + ": " + std::strerror(errno);
+        return nullptr;
+    }
+    files.paths.push_back(path);
+    void* library = OpenAs(image, file, path, problem);
+    close(file);
+    return library;
+}
+
+char* Anchor(const ascsim_image& image) {
+    if (image.begin == image.end) return nullptr;
+    std::string problem;
+    void* library = OpenInMemory(image, problem);
+    if (!library) library = OpenOnDisk(image, problem);
+    if (!library) Refuse("cannot load the program's device code: " + problem);
+    return static_cast<char*>(dlsym(library, "ascsim_anchor"));
+}
+
+using Kernels = std::map<std::string, ascsim_kernel, std::less<>>;
+
+Kernels Load(const ascsim_module& module) {
+    if (module.version != ASCSIM_MODULE_VERSION) Refuse("another version of ascsim built this program; build it again");
+    char* const anchors[2] = {Anchor(module.images[0]), Anchor(module.images[1])};
+    Kernels kernels;
+    for (int i = 0; i < module.count; ++i) {
+        const ascsim_module_kernel& kernel = module.kernels[i];
+        const auto entry = [&](int side) {
+            return reinterpret_cast<void (*)(void*)>(kernel.entries[side] ? anchors[side] + kernel.entries[side] : nullptr);
+        };
+        kernels[kernel.signature] = {kernel.name, kernel.kind, module.chip, module.auto_sync, entry(0), entry(1)};
+    }
+    return kernels;
+}
+
+const ascsim_kernel& Find(const ascsim_module* module, const char* signature) {
+    // Never destroyed: streams may still run kernels while the program exits.
+    static auto& modules = *new std::map<const ascsim_module*, Kernels>;
+    static std::mutex mutex;
+    const std::lock_guard<std::mutex> lock(mutex);
+    auto loaded = modules.find(module);
+    if (loaded == modules.end()) loaded = modules.emplace(module, Load(*module)).first;
+    const auto found = loaded->second.find(signature);
+    if (found == loaded->second.end()) {
+        Refuse(std::string("no device code for `") + signature +
+               "`: the host and the device see different kernels (__NPU_ARCH__ is defined on the device only)");
+    }
+    return found->second;
+}
+
+}  // namespace
+
+void ascsim_configure_launch(int64_t blocks, uint64_t dynamic_bytes, void* stream) {
+    configurations.push_back({blocks, dynamic_bytes, stream});
+}
+
+void ascsim_launch_stub(const ascsim_module* module, const char* signature, const void* arguments, size_t size) {
+    if (configurations.empty()) {
+        Refuse(std::string("the kernel `") + signature + "` was called without <<<blocks, nullptr, stream>>>");
+    }
+    const Configuration launch = configurations.back();
+    configurations.pop_back();
+    ascsim_enqueue_kernel(&Find(module, signature), launch.blocks, launch.dynamic_bytes, launch.stream, arguments, size);
+}
