@@ -117,6 +117,7 @@ class Parameter:
 
 _A = TypeVar("_A")
 # In C++, a template argument. These follow the type parameters, which are in order of first use.
+# On a struct's field, it is a template argument of the struct.
 Template: TypeAlias = Annotated[_A, "template"]
 # Part of the plan's key, and a plain `int`: for strides and modes, not for counts.
 Static: TypeAlias = Annotated[_A, "static"]
@@ -145,6 +146,8 @@ GivenT: TypeAlias = Annotated[None, ScalarKind()]
 STRUCTS: dict[type, StructKind] = {}
 EXPORTS: dict[str, Any] = {}
 CXX_NAMES: dict[type, str] = {}
+CONSTRUCTORS: dict[type, list[tuple[str, ...]]] = {}
+AGGREGATES: set[type] = set()
 
 
 def camel_case(name: str) -> str:
@@ -202,6 +205,22 @@ def spelled(cxx_name: str) -> Callable[[type[_A]], type[_A]]:
         return export(cls)
 
     return rename
+
+
+def constructor(*fields: str) -> Callable[[type[_A]], type[_A]]:
+    """Gives a struct a C++ constructor from these fields, in place of the one from as many leading ones."""
+
+    def add(cls: type[_A]) -> type[_A]:
+        CONSTRUCTORS.setdefault(cls, []).append(fields)
+        return cls
+
+    return add
+
+
+def aggregate(cls: type[_A]) -> type[_A]:
+    """Gives a struct no C++ constructors, so that it takes designated initialisers."""
+    AGGREGATES.add(cls)
+    return cls
 
 
 def leaves(kind: Kind) -> Iterator[Kind]:

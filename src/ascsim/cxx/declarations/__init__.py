@@ -1,0 +1,28 @@
+"""Writes C++ from the registries of `isa`. Only `cxx/generate.py` calls this, on a cache miss."""
+
+import re
+
+from ascsim.chips import find_chip
+from ascsim.cxx.declarations import constants, overloads, types, unimplemented
+from ascsim.cxx.generate import Declaration
+from ascsim.isa.instruction import instructions
+
+# A string or a member's name is no mention of a declaration.
+_TOKEN = re.compile(r'"[^"]*"|\.\w+|(\w+)')
+
+
+def declare_all(arch: int) -> list[Declaration]:
+    """Every declaration, each after those that it needs."""
+    chip = find_chip(f"dav-{arch}")
+    # Reading the signatures registers the enumerations in them, so it comes first.
+    functions = overloads.choose(instructions(), arch)
+    basics = [*types.enumerations(), *constants.of_chip(chip)]
+    later = [*types.structs_and_exports(overloads.braced_arities(functions)), *overloads.define(functions)]
+    basics += constants.plain({name for names, _ in later for name in names})
+    known = {name for names, _ in basics + later for name in names}
+    later += unimplemented.declare({name for name, _ in functions})
+    return [
+        Declaration(section, names, sorted(known.intersection(_TOKEN.findall(text)) - set(names)), text)
+        for section, entries in (("basics", basics), ("instructions", later))
+        for names, text in entries
+    ]

@@ -1,0 +1,192 @@
+// TPipe and TBufPool, which hand out on-chip memory to queues and buffers.
+#pragma once
+#include "queue.h"
+
+namespace AscendC {
+class TPipe;
+
+namespace Detail {
+inline thread_local TPipe* currentPipe;
+
+// The queues that a pool has placed, which its Reset ends.
+class PooledQueues {
+public:
+    ASCSIM_INLINE void Add(int64_t queue) {
+        if (count_ == kMaxBuffers) ascsim_fail("capacity", "a TBufPool has too many queues");
+        if (queue) queues_[count_++] = queue;
+    }
+    ASCSIM_INLINE void Drain() {
+        while (count_) QueueDrain(queues_[--count_], true);
+    }
+
+private:
+    int64_t queues_[kMaxBuffers];
+    int count_ = 0;
+};
+
+// The range that a pool was given, and how much of it is in use.
+struct PoolRange {
+    uint32_t start = 0, top = 0, end = 0;
+
+    ASCSIM_INLINE void Place(uint32_t offset, uint32_t bytes) {
+        start = top = offset;
+        end = offset + WholeBlocks(bytes);
+    }
+    ASCSIM_INLINE void Share(const PoolRange& other, TPosition position, int64_t bytes) {
+        Carve(position, other.start, other.end, 1, bytes);
+        Place(other.start, bytes);
+    }
+    ASCSIM_INLINE uint32_t Take(TPosition position, int64_t count, int64_t bytes) {
+        const uint32_t offset = top;
+        top = Carve(position, top, end, count, bytes);
+        return offset;
+    }
+};
+}  // namespace Detail
+
+// The members of a pool that leaves placing buffers to its author.
+#define EXTERN_IMPL_BUFPOOL(Pool, position, buffers)                        \
+public:                                                                     \
+    static constexpr AscendC::TPosition poolPos = position;                 \
+    static constexpr int bufIDSize = buffers;                               \
+    ASCSIM_INLINE void Reset() {                                            \
+        ascsimQueues.Drain();                                               \
+        ascsimRange.top = ascsimRange.start;                                \
+        ascsimBuffers = 0;                                                  \
+    }                                                                       \
+    void Init() { ascsimRange = {}; }                                       \
+    AscendC::TBufHandle GetBufHandle(uint8_t) { return nullptr; }           \
+    uint32_t GetCurAddr() { return ascsimRange.top; }                       \
+    void SetCurAddr(uint32_t offset) { ascsimRange.top = offset; }          \
+    uint8_t GetCurBufSize() { return ascsimBuffers; }                       \
+    void SetCurBufSize(uint8_t count) { ascsimBuffers = count; }            \
+    AscendC::Detail::PoolRange ascsimRange;                                 \
+    AscendC::Detail::PooledQueues ascsimQueues;                             \
+                                                                            \
+private:                                                                    \
+    uint8_t ascsimBuffers = 0
+
+template <TPosition kAt, uint32_t kBuffers = 4>
+class TBufPool {
+    EXTERN_IMPL_BUFPOOL(TBufPool, kAt, kBuffers);
+
+public:
+    template <typename Queue>
+    ASCSIM_INLINE bool InitBuffer(Queue& queue, int64_t count, int64_t bytes) {
+        ascsimQueues.Add(queue.Place(ascsimRange.Take(kAt, count, bytes), count, bytes));
+        return true;
+    }
+    template <TPosition kPosition>
+    ASCSIM_INLINE bool InitBuffer(TBuf<kPosition>& buffer, int64_t bytes) {
+        return InitBuffer(buffer, 1, bytes);
+    }
+    template <typename Pool>
+    ASCSIM_INLINE bool InitBufPool(Pool& pool, int64_t bytes) {
+        pool.ascsimRange.Place(ascsimRange.Take(kAt, 1, bytes), bytes);
+        return true;
+    }
+    template <typename Pool, typename Shared>
+    ASCSIM_INLINE bool InitBufPool(Pool& pool, int64_t bytes, Shared& shared) {
+        pool.ascsimRange.Share(shared.ascsimRange, Pool::poolPos, bytes);
+        return true;
+    }
+};
+
+class TPipe {
+public:
+    ASCSIM_INLINE TPipe() { Init(); }
+    ASCSIM_INLINE ~TPipe() { Destroy(); }
+    ASCSIM_INLINE void Init() {
+        Detail::currentPipe = this;
+        Detail::PipeOpen();
+    }
+    ASCSIM_INLINE void Reset() { Detail::PipeReset(); }
+    ASCSIM_INLINE void Destroy() { Detail::PipeClose(); }
+    ASCSIM_INLINE void DestroyWithoutPipeAll() { Detail::PipeClose(false); }
+
+    template <typename Queue>
+    ASCSIM_INLINE bool InitBuffer(Queue& queue, int64_t count, int64_t bytes) {
+        queue.Place(Detail::Reserve(Queue::kPosition, count, bytes), count, bytes);
+        return true;
+    }
+    template <TPosition kPosition>
+    ASCSIM_INLINE bool InitBuffer(TBuf<kPosition>& buffer, int64_t bytes) {
+        return InitBuffer(buffer, 1, bytes);
+    }
+    // Each tuple is a buffer's offset and size.
+    template <typename Queue, typename U, typename V, typename... More>
+    ASCSIM_INLINE bool InitBuffer(Queue& queue, const Std::tuple<U, V>& first, const More&... more) {
+        const int64_t offsets[] = {int64_t(Std::get<0>(first)), int64_t(Std::get<0>(more))...};
+        const int64_t count = 1 + sizeof...(more);
+        const int64_t step = count > 1 ? offsets[count > 1] - offsets[0] : int64_t(Std::get<1>(first));
+        for (int i = 0; i < count; ++i) {
+            if (offsets[i] != offsets[0] + i * step || step < int64_t(Std::get<1>(first))) {
+                ascsim_fail("unsupported", "InitBuffer: a queue's buffers must be evenly spaced in ascsim");
+            }
+        }
+        queue.Place(offsets[0], count, step);
+        return true;
+    }
+    template <typename Pool>
+    ASCSIM_INLINE bool InitBufPool(Pool& pool, int64_t bytes) {
+        pool.ascsimRange.Place(Detail::Reserve(Pool::poolPos, 1, bytes), bytes);
+        return true;
+    }
+    template <typename Pool, typename Shared>
+    ASCSIM_INLINE bool InitBufPool(Pool& pool, int64_t bytes, Shared& shared) {
+        pool.ascsimRange.Share(shared.ascsimRange, Pool::poolPos, bytes);
+        return true;
+    }
+
+    template <HardEvent kEvent>
+    ASCSIM_INLINE TEventID AllocEventID() {
+        return Detail::TakeEvent(kEvent, true);
+    }
+    template <HardEvent kEvent>
+    ASCSIM_INLINE void ReleaseEventID(TEventID id) {
+        Detail::ReleaseEvent(kEvent, id);
+    }
+    template <HardEvent kEvent>
+    ASCSIM_INLINE TEventID FetchEventID() {
+        return FetchEventID(kEvent);
+    }
+    ASCSIM_INLINE TEventID FetchEventID(HardEvent event) { return Detail::TakeEvent(event, false); }
+    ASCSIM_INLINE MutexID AllocMutexID() { return AscendC::AllocMutexID(); }
+    ASCSIM_INLINE void ReleaseMutexID(MutexID id) { AscendC::ReleaseMutexID(id); }
+
+    template <TPosition kPosition, typename T>
+    ASCSIM_INLINE LocalTensor<T> GetAbsAddr(int32_t byteOffset, int32_t size) const {
+        return LocalTensor<T>(kPosition, byteOffset, size);
+    }
+    template <TPosition kPosition>
+    ASCSIM_INLINE TBuffAddr GetAbsAddr(int32_t byteOffset, int32_t bytes) const {
+        return GetAbsAddr<kPosition, uint8_t>(byteOffset, bytes).address_;
+    }
+
+#define ASCSIM_NOT_IMPLEMENTED(name)                                                \
+    template <typename... T>                                                        \
+    ASCSIM_INLINE void name(Detail::Anything, Detail::Anything = {}, int32_t = 0) { \
+        ascsim_fail("unsupported", "TPipe::" #name " is not implemented in ascsim"); \
+    }
+    ASCSIM_NOT_IMPLEMENTED(InitSpmBuffer)
+    ASCSIM_NOT_IMPLEMENTED(WriteSpmBuffer)
+    ASCSIM_NOT_IMPLEMENTED(ReadSpmBuffer)
+#undef ASCSIM_NOT_IMPLEMENTED
+};
+
+// All that the TPipe has not given out.
+template <typename T, TPosition kPosition>
+ASCSIM_INLINE bool PopStackBuffer(LocalTensor<T>& tensor) {
+    constexpr Hardware kMemory = GetPhyType(kPosition);
+    const int64_t end = kMemory == Hardware::UB ? TOTAL_VEC_LOCAL_SIZE : Detail::kCapacity[int(kMemory)];
+    const int64_t start = Detail::Reserved(kPosition);
+    tensor = Detail::BufferAt<T>(kPosition, start, Std::max(end - start, 0));
+    return true;
+}
+}  // namespace AscendC
+
+ASCSIM_INLINE AscendC::TPipe* GetTPipePtr() { return AscendC::Detail::currentPipe; }
+
+namespace AscendC {
+using ::GetTPipePtr;
+}

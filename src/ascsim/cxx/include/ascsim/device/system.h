@@ -1,0 +1,50 @@
+// What a kernel can ask about its core and its launch, without an instruction.
+#pragma once
+#include "tensor.h"
+
+namespace AscendC {
+namespace Detail {
+// An object rather than a macro, because kernels also use its name for their own variables.
+template <int64_t ascsim_core::* kField>
+struct CoreVariable {
+    ASCSIM_INLINE operator int64_t() const { return ascsim_current_core()->*kField; }
+};
+
+inline thread_local uint8_t* systemWorkspace;
+}  // namespace Detail
+
+constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
+constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
+constexpr uint32_t GetRuntimeUBSize() { return TOTAL_UB_SIZE; }
+
+// A workspace starts with a part for the vendor's libraries, and the user's part follows.
+inline void SetSysWorkspaceForce(uint8_t* workspace) { Detail::systemWorkspace = workspace; }
+inline void SetSysWorkspace(uint8_t* workspace) { SetSysWorkspaceForce(workspace); }
+inline void SetSysWorkSpacePtr(uint8_t* workspace) { SetSysWorkspaceForce(workspace); }
+inline uint8_t* GetSysWorkSpacePtr() { return Detail::systemWorkspace; }
+inline uint8_t* GetUserWorkspace(uint8_t* workspace) { return workspace + RESERVED_WORKSPACE; }
+
+template <typename T>
+ASCSIM_INLINE T ReadGmByPassDCache(T* address) {
+    GlobalTensor<T> word;
+    word.SetGlobalBuffer(address);
+    DataCacheCleanAndInvalid<T, CacheLine::SINGLE_CACHE_LINE>(word);
+    return word.GetValue(0);
+}
+template <typename T>
+ASCSIM_INLINE void WriteGmByPassDCache(T* address, PrimT<T> value) {
+    GlobalTensor<T> word;
+    word.SetGlobalBuffer(address);
+    word.SetValue(0, value);
+    DataCacheCleanAndInvalid<T, CacheLine::SINGLE_CACHE_LINE>(word);
+}
+}  // namespace AscendC
+
+using AscendC::GetSysWorkSpacePtr, AscendC::SetSysWorkSpacePtr;
+
+inline constexpr AscendC::Detail::CoreVariable<&ascsim_core::block> block_idx;
+inline constexpr AscendC::Detail::CoreVariable<&ascsim_core::blocks> block_num;
+
+// An offset as a pointer. The engine takes a small address for one on the chip.
+constexpr uint64_t get_imm(uint64_t offset) { return offset; }

@@ -1,0 +1,16 @@
+// Ascend C's device API. The instructions, their structs and their enumerations are generated from isa/.
+#pragma once
+#include "ascsim/device/basics.h"
+#include "ascsim/device/tensor.h"
+
+ASCSIM_GENERATED(instructions)
+
+#include "ascsim/device/allocator.h"
+#include "ascsim/device/debug.h"
+#include "ascsim/device/list_tensor.h"
+#include "ascsim/device/numeric_limits.h"
+#include "ascsim/device/pipe.h"
+#include "ascsim/device/registers.h"
+#include "ascsim/device/scalar.h"
+#include "ascsim/device/simt.h"
+#include "ascsim/device/system.h"
