@@ -77,7 +77,9 @@ def _table(cxx_type: str, name: str, values: Iterable[object]) -> Entry:
 
 def plain(exported: Collection[str]) -> Iterator[Entry]:
     for cxx_type, values in _PLAIN.items():
-        yield from (_constant(cxx_type, name, value) for name, value in values.items() if name not in exported)
+        yield from (
+            _constant(cxx_type, name, value) for name, value in values.items() if name not in exported
+        )
 
 
 def of_chip(chip: Chip) -> Iterator[Entry]:

@@ -171,7 +171,11 @@ def _function(name: str, overload: Overload) -> str:
     if overload.instruction.result is not None:
         result = type_of(overload.instruction.result, primitive)
         issue = f"return {_DETAIL}::FromBits<{result}>({issue})"
-    body = [*words.statements, f"const {_DETAIL}::Words<{len(call)}> call = {{{', '.join(call)}}};", f"{issue};"]
+    body = [
+        *words.statements,
+        f"const {_DETAIL}::Words<{len(call)}> call = {{{', '.join(call)}}};",
+        f"{issue};",
+    ]
     declarator = f"{INLINE} {result} {short(name)}({_parameter_list(overload)})"
     return f"{_template_head(overload)}{declarator} {{\n  " + "\n  ".join(body) + "\n}"
 

@@ -75,7 +75,9 @@ def type_of(kind: Kind, primitive: Collection[str] = (), prefix: str = "") -> st
         case StructKind(struct=struct):
             primitive = set(primitive) - tensor_type_parameters(kind)
             arguments = [element_type(name, primitive) for name in own_type_parameters(kind)]
-            arguments += [prefix + f.cxx_name if prefix else literal(f.default) for f in template_fields(kind)]
+            arguments += [
+                prefix + f.cxx_name if prefix else literal(f.default) for f in template_fields(kind)
+            ]
             return qualified(name_of(struct)) + (f"<{', '.join(arguments)}>" if arguments else "")
     raise TypeError(f"{kind} has no C++ type")
 

@@ -51,12 +51,16 @@ def _constructor(name: str, fields: Sequence[Parameter], required: int, explicit
             body.append(f"a{place}.CopyTo({member});")
         else:
             body.append(f"{member} = a{place};")
-        parameters.append(f"{spelled} a{place}" + (f" = {literal(field.default)}" if place >= required else ""))
+        parameters.append(
+            f"{spelled} a{place}" + (f" = {literal(field.default)}" if place >= required else "")
+        )
     head = f"[[gnu::always_inline]] constexpr {'explicit ' * explicit}{name}"
     return f"{head}({', '.join(parameters)}) {{ {' '.join(body)} }}"
 
 
-def _constructors(kind: StructKind, name: str, fields: Sequence[Parameter], braced_from: int) -> Iterator[str]:
+def _constructors(
+    kind: StructKind, name: str, fields: Sequence[Parameter], braced_from: int
+) -> Iterator[str]:
     """One from each number of leading fields. Those from fewer than `braced_from` are explicit."""
     yield f"[[gnu::always_inline]] constexpr {name}() {{}}"
     by_name = {field.name: field for field in fields}

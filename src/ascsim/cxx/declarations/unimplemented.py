@@ -1,7 +1,6 @@
 """Functions of Ascend C that we know by name only. A call compiles, and is `unsupported` if it is reached.
 
-A name that `isa` implements is passed over, so nothing has to be taken off these lists. One that a header
-defines by hand must not be on them.
+A name that `isa` implements is passed over, so nothing has to be taken off these lists.
 """
 
 from collections.abc import Collection, Iterator
@@ -86,9 +85,14 @@ _GROUPS = (
 )
 NAMES = {prefix + name: reason for prefix, names, reason in _GROUPS for name in names.split()}
 
-_ANY = "::AscendC::Detail::Anything"
+_ANY = "ascsim_any"
 # No template takes both types and values in any order, so there is one for each order that Ascend C uses.
-_VALUES = ("auto, auto...", "const auto& C, auto...", "auto, const auto& C, auto...", "auto, auto, const auto& C")
+_VALUES = (
+    "auto, auto...",
+    "const auto& C, auto...",
+    "auto, const auto& C, auto...",
+    "auto, auto, const auto& C",
+)
 _HEADS = ("typename...", *("typename, " * types + values for types in range(4) for values in _VALUES))
 _IF_STRUCT = ", ::std::enable_if_t<::std::is_class_v<::std::remove_reference_t<decltype(C)>>>* = nullptr"
 
@@ -96,7 +100,7 @@ _IF_STRUCT = ", ::std::enable_if_t<::std::is_class_v<::std::remove_reference_t<d
 def _catch_all(name: str, reason: str) -> str:
     body = f'{{ ascsim_fail("unsupported", "{name.removeprefix("::")} {reason}"); }}'
     # Each argument converts, so any other function of this name is the better match.
-    function = f"{INLINE} {_ANY} {short(name)}({', '.join([f'{_ANY} = {{}}'] * 16)}) {body}"
+    function = f"{INLINE} {_ANY} {short(name)}({', '.join([f'{_ANY}={{}}'] * 16)}) {body}"
     return "\n".join(f"template <{head}{_IF_STRUCT * ('&' in head)}> {function}" for head in _HEADS)
 
 

@@ -29,7 +29,8 @@ public:
     ASCSIM_INLINE LocalTensor<T> Alloc() {
         return Alloc<T>(kSize);
     }
-    template <typename Trait, typename U = typename Trait::LiteLayoutType, std::enable_if_t<is_layout_v<U>, int> = 0>
+    template <typename Trait, typename U = typename Trait::LiteLayoutType,
+              std::enable_if_t<is_layout_v<U>, int> = 0>
     ASCSIM_INLINE LocalTensor<Trait> Alloc(const U& layout = {}) {
         auto tensor = Alloc<Trait::tPos, Trait>(layout.GetSize());
         tensor.SetTensorTrait(Trait(layout));

@@ -119,6 +119,8 @@ using Later = std::conditional_t<sizeof(Parameter*) != 0, Type, void>;
 }  // namespace Detail
 }  // namespace AscendC
 
+using ascsim_any = AscendC::Detail::Anything;
+
 ASCSIM_GENERATED(basics)
 
 namespace AscendC {

@@ -44,7 +44,8 @@ struct Printed {
         char directive[48] = "%";
         int size = 1;
         for (; *format && __builtin_strchr("-+ #.0123456789*hlzjtL", *format) && size < 24; ++format) {
-            if (*format == '*' && next != end) size += snprintf(directive + size, 12, "%d", int(next++->integer));
+            if (*format == '*' && next != end)
+                size += snprintf(directive + size, 12, "%d", int(next++->integer));
             if (!__builtin_strchr("*hlzjtL", *format)) directive[size++] = *format;
         }
         if (!*format || next == end) break;
@@ -54,7 +55,8 @@ struct Printed {
         char* const at = out + length;
         if (__builtin_strchr("fFeEgGaA", letter)) {
             directive[size] = letter;
-            length += snprintf(at, room - length, directive, isFloat ? argument.real : double(argument.integer));
+            length +=
+                snprintf(at, room - length, directive, isFloat ? argument.real : double(argument.integer));
         } else if (letter == 'c') {
             directive[size] = letter;
             length += snprintf(at, room - length, directive, int(argument.integer));
@@ -90,11 +92,14 @@ template <typename... T>
 
 template <typename... T>
 [[gnu::noinline, clang::no_sanitize("coverage")]] const char* Explain(const char* condition,
-                                                                      const char* format = "", const T&... values) {
+                                                                      const char* format = "",
+                                                                      const T&... values) {
     static thread_local char text[512];
     const Printed arguments[] = {values..., {}};
-    const int length = snprintf(text, sizeof(text) / 2, "assertion `%.200s` failed%s", condition, *format ? ": " : "");
-    const int end = length + Format(text + length, sizeof(text) - length, format, arguments, arguments + sizeof...(T));
+    const int length =
+        snprintf(text, sizeof(text) / 2, "assertion `%.200s` failed%s", condition, *format ? ": " : "");
+    const int end =
+        length + Format(text + length, sizeof(text) - length, format, arguments, arguments + sizeof...(T));
     if (text[end - 1] == '\n') text[end - 1] = 0;
     return text;
 }
@@ -127,7 +132,8 @@ ASCSIM_INLINE int printf(const char* format, T... values) {
 #endif
 
 #define ascendc_assert(condition, ...) \
-    ((condition) ? void() : ascsim_fail("crash", ::AscendC::Detail::Explain(#condition __VA_OPT__(, ) __VA_ARGS__)))
+    ((condition) ? void()              \
+                 : ascsim_fail("crash", ::AscendC::Detail::Explain(#condition __VA_OPT__(, ) __VA_ARGS__)))
 
 // A kernel's assert takes a message. Host code that has the C library's keeps its meaning.
 #undef assert

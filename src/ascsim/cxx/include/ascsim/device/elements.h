@@ -25,7 +25,9 @@ ASCSIM_SUPPORT float __extendhfsf2(half value) {
     return ascsim::host::from_half(__builtin_bit_cast(uint16_t, value));
 }
 ASCSIM_SUPPORT double __extendhfdf2(half value) { return __extendhfsf2(value); }
-ASCSIM_SUPPORT half __truncsfhf2(float value) { return __builtin_bit_cast(half, ascsim::host::to_half(value)); }
+ASCSIM_SUPPORT half __truncsfhf2(float value) {
+    return __builtin_bit_cast(half, ascsim::host::to_half(value));
+}
 ASCSIM_SUPPORT half __truncdfhf2(double value) { return __truncsfhf2(AscendC::Detail::NarrowToOdd(value)); }
 ASCSIM_SUPPORT bfloat16_t __truncsfbf2(float value) {
     return __builtin_bit_cast(bfloat16_t, ascsim::host::to_bfloat16(value));
@@ -50,7 +52,9 @@ constexpr float Magnitude(int code) {
 // Each format gives the value of the codes below its sign bit.
 struct E4M3 {
     static constexpr int kSign = 0x80;
-    static constexpr float Value(int code) { return code == 0x7F ? __builtin_nanf("") : Magnitude<3, 7>(code); }
+    static constexpr float Value(int code) {
+        return code == 0x7F ? __builtin_nanf("") : Magnitude<3, 7>(code);
+    }
 };
 struct E5M2 {
     static constexpr int kSign = 0x80;
@@ -60,7 +64,9 @@ struct E5M2 {
 };
 struct E8M0 {
     static constexpr int kSign = 0x100;
-    static constexpr float Value(int code) { return code == 0xFF ? __builtin_nanf("") : PowerOfTwo(code - 127); }
+    static constexpr float Value(int code) {
+        return code == 0xFF ? __builtin_nanf("") : PowerOfTwo(code - 127);
+    }
 };
 struct E2M1 {
     static constexpr int kSign = 0x8;

@@ -62,7 +62,8 @@ constexpr int64_t Crd2Idx(const Indices& coord, const Extents& shape, const Stri
 
 template <typename ShapeType, typename StrideType>
 struct Layout {
-    constexpr Layout(const ShapeType& shape = {}, const StrideType& stride = {}) : shape_(shape), stride_(stride) {}
+    constexpr Layout(const ShapeType& shape = {}, const StrideType& stride = {})
+        : shape_(shape), stride_(stride) {}
 
     constexpr Layout& layout() { return *this; }
     constexpr const Layout& layout() const { return *this; }
@@ -76,7 +77,8 @@ struct Layout {
     }
     // The elements from the first to the last.
     constexpr int64_t GetSize() const {
-        return 1 + Detail::SumOverAxes(shape_, stride_, [](int64_t n, int64_t step) { return (n - 1) * step; });
+        return 1 +
+               Detail::SumOverAxes(shape_, stride_, [](int64_t n, int64_t step) { return (n - 1) * step; });
     }
 
 private:

@@ -42,8 +42,10 @@ public:
     }
     template <typename T>
     ASCSIM_INLINE void GetDesc(TensorDesc<T>& tensor, uint32_t index) const {
-        if (index >= GetSize()) ascsim_fail("out-of-bounds", "GetDesc: the list has no tensor with this index");
-        if (!tensor.shape_) ascsim_fail("bad-argument", "GetDesc needs a TensorDesc that has had SetShapeAddr");
+        if (index >= GetSize())
+            ascsim_fail("out-of-bounds", "GetDesc: the list has no tensor with this index");
+        if (!tensor.shape_)
+            ascsim_fail("bad-argument", "GetDesc needs a TensorDesc that has had SetShapeAddr");
         const uint64_t* entry = words_ + 1 + index * WordsPerTensor();
         tensor.rank_ = static_cast<uint32_t>(entry[0]);
         tensor.index_ = entry[0] >> 32;

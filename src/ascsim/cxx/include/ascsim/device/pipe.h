@@ -45,25 +45,25 @@ struct PoolRange {
 }  // namespace Detail
 
 // The members of a pool that leaves placing buffers to its author.
-#define EXTERN_IMPL_BUFPOOL(Pool, position, buffers)                        \
-public:                                                                     \
-    static constexpr AscendC::TPosition poolPos = position;                 \
-    static constexpr int bufIDSize = buffers;                               \
-    ASCSIM_INLINE void Reset() {                                            \
-        ascsimQueues.Drain();                                               \
-        ascsimRange.top = ascsimRange.start;                                \
-        ascsimBuffers = 0;                                                  \
-    }                                                                       \
-    void Init() { ascsimRange = {}; }                                       \
-    AscendC::TBufHandle GetBufHandle(uint8_t) { return nullptr; }           \
-    uint32_t GetCurAddr() { return ascsimRange.top; }                       \
-    void SetCurAddr(uint32_t offset) { ascsimRange.top = offset; }          \
-    uint8_t GetCurBufSize() { return ascsimBuffers; }                       \
-    void SetCurBufSize(uint8_t count) { ascsimBuffers = count; }            \
-    AscendC::Detail::PoolRange ascsimRange;                                 \
-    AscendC::Detail::PooledQueues ascsimQueues;                             \
-                                                                            \
-private:                                                                    \
+#define EXTERN_IMPL_BUFPOOL(Pool, position, buffers)               \
+public:                                                            \
+    static constexpr AscendC::TPosition poolPos = position;        \
+    static constexpr int bufIDSize = buffers;                      \
+    ASCSIM_INLINE void Reset() {                                   \
+        ascsimQueues.Drain();                                      \
+        ascsimRange.top = ascsimRange.start;                       \
+        ascsimBuffers = 0;                                         \
+    }                                                              \
+    void Init() { ascsimRange = {}; }                              \
+    AscendC::TBufHandle GetBufHandle(uint8_t) { return nullptr; }  \
+    uint32_t GetCurAddr() { return ascsimRange.top; }              \
+    void SetCurAddr(uint32_t offset) { ascsimRange.top = offset; } \
+    uint8_t GetCurBufSize() { return ascsimBuffers; }              \
+    void SetCurBufSize(uint8_t count) { ascsimBuffers = count; }   \
+    AscendC::Detail::PoolRange ascsimRange;                        \
+    AscendC::Detail::PooledQueues ascsimQueues;                    \
+                                                                   \
+private:                                                           \
     uint8_t ascsimBuffers = 0
 
 template <TPosition kAt, uint32_t kBuffers = 4>
@@ -163,9 +163,9 @@ public:
         return GetAbsAddr<kPosition, uint8_t>(byteOffset, bytes).address_;
     }
 
-#define ASCSIM_NOT_IMPLEMENTED(name)                                                \
-    template <typename... T>                                                        \
-    ASCSIM_INLINE void name(Detail::Anything, Detail::Anything = {}, int32_t = 0) { \
+#define ASCSIM_NOT_IMPLEMENTED(name)                                                 \
+    template <typename... T>                                                         \
+    ASCSIM_INLINE void name(Detail::Anything, Detail::Anything = {}, int32_t = 0) {  \
         ascsim_fail("unsupported", "TPipe::" #name " is not implemented in ascsim"); \
     }
     ASCSIM_NOT_IMPLEMENTED(InitSpmBuffer)

@@ -92,7 +92,8 @@ public:
     // A pool of the user's own announces the buffers, and then places each.
     ASCSIM_INLINE void InitStartBufHandle(TBufHandle, uint8_t count, uint32_t) { announced_ = count; }
     template <typename Pool>
-    ASCSIM_INLINE void InitBufHandle(Pool* pool, uint32_t index, TBufHandle, uint32_t offset, uint32_t bytes) {
+    ASCSIM_INLINE void InitBufHandle(Pool* pool, uint32_t index, TBufHandle, uint32_t offset,
+                                     uint32_t bytes) {
         if (index == 0) {
             pool->ascsimQueues.Add(Place(offset, announced_, bytes));
         } else if (offset != offset_ + index * bytes_) {

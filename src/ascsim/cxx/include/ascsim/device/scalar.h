@@ -14,7 +14,9 @@ ASCSIM_INLINE constexpr uint32_t DivCeil(uint32_t value, uint32_t divisor) {
 ASCSIM_INLINE constexpr uint32_t AlignUp(uint32_t value, uint32_t multiple) {
     return DivCeil(value, multiple) * multiple;
 }
-ASCSIM_INLINE constexpr uint32_t ConstCeil(uint32_t value, uint32_t divisor) { return DivCeil(value, divisor); }
+ASCSIM_INLINE constexpr uint32_t ConstCeil(uint32_t value, uint32_t divisor) {
+    return DivCeil(value, divisor);
+}
 ASCSIM_INLINE constexpr uint32_t Ceil(uint32_t value, uint32_t divisor) { return DivCeil(value, divisor); }
 
 template <int kBit>

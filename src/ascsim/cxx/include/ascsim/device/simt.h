@@ -7,7 +7,8 @@ namespace AscendC {
 namespace Detail {
 struct ThreadCoordinate {
     ASCSIM_INLINE operator uint32_t() const {
-        ascsim_fail("unsupported", "thread and block coordinates belong to SIMT, which ascsim does not simulate");
+        ascsim_fail("unsupported",
+                    "thread and block coordinates belong to SIMT, which ascsim does not simulate");
     }
 };
 struct ThreadCoordinates {
@@ -18,7 +19,8 @@ struct ThreadCoordinates {
 namespace Simt {
 struct Dim3 {
     uint32_t x, y, z;
-    constexpr Dim3(uint32_t width = 1, uint32_t height = 1, uint32_t depth = 1) : x(width), y(height), z(depth) {}
+    constexpr Dim3(uint32_t width = 1, uint32_t height = 1, uint32_t depth = 1)
+        : x(width), y(height), z(depth) {}
 };
 }  // namespace Simt
 }  // namespace AscendC

@@ -10,7 +10,8 @@ using std::add_const, std::add_const_t, std::add_cv, std::add_cv_t, std::add_vol
 using std::add_lvalue_reference, std::add_lvalue_reference_t, std::add_pointer, std::add_pointer_t;
 using std::add_rvalue_reference, std::add_rvalue_reference_t, std::decay, std::decay_t, std::declval;
 using std::bool_constant, std::false_type, std::integral_constant, std::true_type, std::void_t;
-using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::conjunction, std::disjunction;
+using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::conjunction,
+    std::disjunction;
 using std::is_array, std::is_array_v, std::is_base_of, std::is_base_of_v, std::is_const, std::is_const_v;
 using std::is_convertible, std::is_convertible_v, std::is_integral, std::is_integral_v, std::is_same;
 using std::is_pointer, std::is_pointer_v, std::is_reference, std::is_reference_v, std::is_same_v;
@@ -74,7 +75,8 @@ template <size_t... kIndices, typename... T>
 struct Slots<index_sequence<kIndices...>, T...> : Slot<kIndices, T>... {
     Slots() = default;
     template <typename... U>
-    constexpr explicit Slots(int, U&&... items) : Slot<kIndices, T>{static_cast<T>(static_cast<U&&>(items))}... {}
+    constexpr explicit Slots(int, U&&... items)
+        : Slot<kIndices, T>{static_cast<T>(static_cast<U&&>(items))}... {}
     template <typename... U>
     constexpr void Assign(const Slots<index_sequence<kIndices...>, U...>& other) {
         ((Slot<kIndices, T>::value = static_cast<const Slot<kIndices, U>&>(other).value), ...);

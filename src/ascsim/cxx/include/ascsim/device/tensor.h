@@ -38,7 +38,8 @@ ASCSIM_INLINE PrimT<T> LoadElement(uint64_t base, int64_t index, uint64_t limit 
 }
 
 template <typename T>
-ASCSIM_INLINE void StoreElement(uint64_t base, int64_t index, T value, uint64_t limit = 0, uint64_t handle = 0) {
+ASCSIM_INLINE void StoreElement(uint64_t base, int64_t index, T value, uint64_t limit = 0,
+                                uint64_t handle = 0) {
     const uint64_t address = base + BytesOf<T>(index);
     if constexpr (sizeof(T) != sizeof(BitsOf<T>)) {
         *reinterpret_cast<T*>(address) = value;
@@ -94,7 +95,8 @@ public:
                    static_cast<uint8_t>(position)} {}
     // These two are for a TensorTrait, which has the position.
     template <typename U, std::enable_if_t<is_layout_v<U>, int> = 0>
-    ASCSIM_INLINE LocalTensor(uint32_t offset, const U& layout) : LocalTensor(T::tPos, offset, layout.GetSize()) {
+    ASCSIM_INLINE LocalTensor(uint32_t offset, const U& layout)
+        : LocalTensor(T::tPos, offset, layout.GetSize()) {
         this->SetTensorTrait(T(layout));
     }
     template <typename U = T, typename Trait = typename U::LiteLayoutType>
@@ -140,7 +142,9 @@ public:
 
     ASCSIM_INLINE int32_t GetPosition() const { return address_.logicPos; }
     ASCSIM_INLINE TBufHandle GetBufferHandle() const { return address_.bufferHandle; }
-    ASCSIM_INLINE uint32_t GetSize() const { return uint64_t{address_.dataLen} * 8 / SizeOfBits<PrimType>::value; }
+    ASCSIM_INLINE uint32_t GetSize() const {
+        return uint64_t{address_.dataLen} * 8 / SizeOfBits<PrimType>::value;
+    }
     ASCSIM_INLINE void SetSize(uint32_t size) { address_.dataLen = Detail::BytesOf<T>(size); }
     ASCSIM_INLINE uint32_t GetLength() const { return address_.dataLen; }
     ASCSIM_INLINE void SetBufferLen(uint32_t bytes) { address_.dataLen = bytes; }
@@ -183,7 +187,8 @@ public:
 
 private:
     ASCSIM_INLINE uint64_t Base() const {
-        return reinterpret_cast<uint64_t>(ascsim_current_core()->memories[Detail::kMemoryAt[address_.logicPos]]);
+        return reinterpret_cast<uint64_t>(
+            ascsim_current_core()->memories[Detail::kMemoryAt[address_.logicPos]]);
     }
     ASCSIM_INLINE uint64_t Checked() const {
         if (address_.logicPos >= static_cast<uint8_t>(TPosition::MAX)) {
@@ -210,7 +215,9 @@ public:
         return reinterpret_cast<PrimType*>(Base() + Detail::BytesOf<T>(index));
     }
     ASCSIM_INLINE PrimType GetValue(uint64_t index) const { return Detail::LoadElement<T>(Base(), index); }
-    ASCSIM_INLINE void SetValue(uint64_t index, PrimType value) const { Detail::StoreElement(Base(), index, value); }
+    ASCSIM_INLINE void SetValue(uint64_t index, PrimType value) const {
+        Detail::StoreElement(Base(), index, value);
+    }
     ASCSIM_INLINE PrimType& operator()(uint64_t index) const { return *GetPhyAddr(index); }
     ASCSIM_INLINE uint64_t GetSize() const { return bufferSize_; }
 
