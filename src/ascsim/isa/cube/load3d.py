@@ -1,0 +1,244 @@
+"""The convolution loads, which also serve to load and transpose plain matrices, and their registers."""
+
+from enum import IntEnum
+from typing import Annotated, TypeAlias
+
+from ascsim.chips import Memory
+from ascsim.isa.cube.fractals import block_elements
+from ascsim.isa.cube.im2col import Axis, FeatureMap, Window, load_window
+from ascsim.isa.cube.load2d import LOAD_TYPES
+from ascsim.isa.faults import bad_argument, require_multiple, require_range, unsupported
+from ascsim.isa.instruction import instruction
+from ascsim.isa.plan import Plan
+from ascsim.isa.registers import register
+from ascsim.isa.signature import (
+    U8,
+    U16,
+    U32,
+    U64,
+    ArrayKind,
+    IntKind,
+    Local,
+    ScalarT,
+    Template,
+    export,
+    struct,
+)
+from ascsim.isa.symbolic import Int, ceil_div
+from ascsim.isa.target import ARCH_310P, ARCH_950, ARCH_A2, SPLIT_ARCHS, Unit
+from ascsim.isa.views import BLOCK_BYTES, Scalar, Tensor
+
+# Width, height, and the padding on the left, right, top and bottom, for the left and the right matrix.
+FMATRIX = (register("fmatrix"), register("fmatrix_b"))
+PADDING = register("load_padding")
+# Stride, count (bit 16), direction (bit 24) and the destination's stride (bit 32).
+REPEAT = register("load_repeat", 1 << 16)
+BOUNDARY = register("load_boundary")
+
+_TYPES = {arch: LOAD_TYPES[arch] for arch in (ARCH_310P, *SPLIT_ARCHS)}
+PadList: TypeAlias = Annotated[tuple[Int, ...], ArrayKind(IntKind(8), 4)]
+
+
+class FmatrixMode(IntEnum):
+    FMATRIX_LEFT = 0
+    FMATRIX_RIGHT = 1
+
+
+@struct
+class IsResetLoad3dConfig:
+    is_set_f_matrix: bool = True
+    is_set_padding: bool = True
+
+
+DEFAULT_CONFIG = export(IsResetLoad3dConfig(), "IS_RESER_LOAD3D_DEFAULT_CONFIG")
+
+
+@struct
+class LoadData3DParamsV2:
+    pad_list: PadList = (0, 0, 0, 0)
+    l1_h: U16 = 0
+    l1_w: U16 = 0
+    channel_size: U16 = 0
+    k_extension: U16 = 0
+    m_extension: U16 = 0
+    k_start_pt: U16 = 0
+    m_start_pt: U16 = 0
+    stride_w: U8 = 1
+    stride_h: U8 = 1
+    filter_w: U8 = 1
+    filter_h: U8 = 1
+    dilation_filter_w: U8 = 1
+    dilation_filter_h: U8 = 1
+    en_transpose: bool = False
+    en_small_k: bool = False
+    pad_value: ScalarT = 0  # type: ignore[assignment]
+    filter_size_w: bool = False
+    filter_size_h: bool = False
+    f_matrix_ctrl: bool = False
+
+
+@struct
+class LoadData3DParamsV2Pro:
+    channel_size: U16 = 0
+    en_transpose: bool = False
+    en_small_k: bool = False
+    filter_size_w: bool = False
+    filter_size_h: bool = False
+    f_matrix_ctrl: bool = False
+    ext_config: U64 = 0
+    filter_config: U64 = 0x10101010101
+
+
+@struct
+class LoadDataRepeatParam:
+    repeat_stride: U16 = 0
+    repeat_time: U8 = 1
+    repeat_mode: U8 = 0
+    dst_stride: U16 = 0
+
+
+@struct
+class LoadDataRepeatParamWithStride(LoadDataRepeatParam):
+    pass
+
+
+def fields(word: Int, *widths: int) -> list[Int]:
+    """A register's fields, from its low end."""
+    return [word >> sum(widths[:index]) & (1 << width) - 1 for index, width in enumerate(widths)]
+
+
+@instruction("SetFmatrix Load3DSetFMatrixCal")
+def set_fmatrix(
+    plan: Plan, l1_h: U16, l1_w: U16, pad_list: PadList, fmatrix_mode: FmatrixMode = FmatrixMode.FMATRIX_LEFT
+) -> None:
+    """Sets the size and the padding of the feature map that convolution loads read."""
+    require_range("l1H", l1_h, 0, 32767)
+    require_range("l1W", l1_w, 0, 32767)
+    word = l1_w | l1_h << 16
+    for index, pad in enumerate(pad_list):
+        word = word | pad << 32 + 8 * index
+    plan[FMATRIX[fmatrix_mode]] = word
+
+
+@instruction()
+def set_load_data_padding_value(plan: Plan, pad_value: ScalarT) -> None:
+    """Sets the value that convolution loads pad the feature map with."""
+    plan[PADDING] = pad_value.bits * (0x11 if pad_value.dtype.bits == 4 else 1)
+
+
+@instruction(archs=SPLIT_ARCHS)
+def set_load_data_repeat(plan: Plan, param: LoadDataRepeatParam) -> None:
+    """Makes convolution loads repeat down or across the unfolded matrix."""
+    require_range("repeatMode", param.repeat_mode, 0, 1)
+    plan[REPEAT] = (
+        param.repeat_stride | param.repeat_time << 16 | param.repeat_mode << 24 | param.dst_stride << 32
+    )
+
+
+@instruction(archs=(ARCH_950,))
+def set_load_data_repeat_with_stride(plan: Plan, param: LoadDataRepeatParamWithStride) -> None:
+    """Sets the repeats and the destination's stride for LoadDataWithStride."""
+    set_load_data_repeat(plan, param)
+
+
+@instruction(archs=(ARCH_310P, ARCH_A2))
+def set_load_data_boundary(plan: Plan, boundary: U32) -> None:
+    """Sets the L1 address where convolution loads wrap round, or 0. A load that wraps is unsupported."""
+    if boundary != 0:
+        require_range("the boundary", boundary, 1024, plan.chip.capacity[Memory.L1])
+    plan[BOUNDARY] = boundary
+
+
+def _load(plan: Plan, dst: Tensor, src: Tensor, params: LoadData3DParamsV2, strided: bool) -> None:
+    dst.expect(Memory.L0A, Memory.L0B)
+    src.expect(Memory.L1)
+    if params.en_small_k:
+        raise unsupported("no current chip has enSmallK")
+    width, height, left, right, top, bottom = fields(plan[FMATRIX[params.f_matrix_ctrl]], 16, 16, 8, 8, 8, 8)
+    filter_w, filter_h = (
+        params.filter_w + 256 * params.filter_size_w,
+        params.filter_h + 256 * params.filter_size_h,
+    )
+    if (width * height * params.channel_size == 0) | (
+        params.k_extension * params.m_extension * filter_w * filter_h == 0
+    ):
+        return
+    side = block_elements(src.dtype)
+    require_range("strideW", params.stride_w, 0, 63)
+    require_range("strideH", params.stride_h, 0, 63)
+    require_multiple("kStartPt", params.k_start_pt, side)
+    require_multiple("channelSize", params.channel_size, 4)
+    end = src.address + width * height * ceil_div(params.channel_size, side) * BLOCK_BYTES
+    if (plan[BOUNDARY] != 0) & (end > plan[BOUNDARY]):
+        raise unsupported("the feature map wraps round the boundary that SetLoadDataBoundary set")
+    image = FeatureMap(
+        src,
+        Axis(height, top, bottom, filter_h, params.stride_h, params.dilation_filter_h),
+        Axis(width, left, right, filter_w, params.stride_w, params.dilation_filter_w),
+        params.channel_size,
+        plan[PADDING],
+    )
+    stride, repeats, direction, dst_stride = fields(plan[REPEAT], 16, 8, 8, 16)
+    extent = (params.m_start_pt, params.m_extension, params.k_start_pt, params.k_extension)
+    load_window(
+        plan,
+        dst,
+        image,
+        Window(*extent, params.en_transpose, repeats, stride, direction, dst_stride * strided),
+    )
+
+
+def configure(
+    plan: Plan, height: Int, width: Int, pads: PadList, value: Scalar, config: IsResetLoad3dConfig
+) -> None:
+    if config.is_set_f_matrix:
+        set_fmatrix(plan, height, width, pads)
+    if config.is_set_padding:
+        set_load_data_padding_value(plan, value)
+
+
+@instruction("LoadData", "load_data", unit=Unit.CUBE, types=_TYPES)
+def _load_3d(
+    plan: Plan,
+    dst: Local,
+    src: Local,
+    params: LoadData3DParamsV2,
+    default_config: Template[IsResetLoad3dConfig] = DEFAULT_CONFIG,
+) -> None:
+    """Unfolds a feature map in L1 for a convolution, and loads a window of it into L0A or L0B."""
+    configure(plan, params.l1_h, params.l1_w, params.pad_list, params.pad_value, default_config)
+    _load(plan, dst, src, params, strided=False)
+
+
+@instruction(unit=Unit.CUBE, types={ARCH_950: LOAD_TYPES[ARCH_950]})
+def load_data_with_stride(
+    plan: Plan,
+    dst: Local,
+    src: Local,
+    params: LoadData3DParamsV2,
+    default_config: Template[IsResetLoad3dConfig] = DEFAULT_CONFIG,
+) -> None:
+    """A convolution load whose blocks of columns lie as far apart as SetLoadDataRepeatWithStride says."""
+    if plan[REPEAT] >> 32 == 0:
+        raise bad_argument("dstStride is 0", "call SetLoadDataRepeatWithStride first")
+    configure(plan, params.l1_h, params.l1_w, params.pad_list, params.pad_value, default_config)
+    _load(plan, dst, src, params, strided=True)
+
+
+@instruction("LoadData", "load_data", unit=Unit.CUBE, types=_TYPES)
+def _load_3d_packed(plan: Plan, dst: Local, src: Local, params: LoadData3DParamsV2Pro) -> None:
+    """A convolution load with its window and filter packed into two words."""
+    unpacked = LoadData3DParamsV2(
+        channel_size=params.channel_size,
+        en_transpose=params.en_transpose,
+        en_small_k=params.en_small_k,
+        pad_value=Scalar(src.dtype, 0),
+        filter_size_w=params.filter_size_w,
+        filter_size_h=params.filter_size_h,
+        f_matrix_ctrl=params.f_matrix_ctrl,
+    )
+    p = unpacked
+    p.k_extension, p.m_extension, p.k_start_pt, p.m_start_pt = fields(params.ext_config, *[16] * 4)
+    p.stride_w, p.stride_h, p.filter_w, p.filter_h, *dilations = fields(params.filter_config, *[8] * 6)
+    p.dilation_filter_w, p.dilation_filter_h = dilations
+    _load(plan, dst, src, unpacked, strided=True)
