@@ -20,7 +20,7 @@ def declare_all(arch: int) -> list[Declaration]:
     later = [*types.structs_and_exports(overloads.braced_arities(functions)), *overloads.define(functions)]
     basics += constants.plain({name for names, _ in later for name in names})
     known = {name for names, _ in basics + later for name in names}
-    later += unimplemented.declare({name for name, _ in functions})
+    later += unimplemented.declare({name for name, _ in functions}, arch)
     return [
         Declaration(section, names, sorted(known.intersection(_TOKEN.findall(text)) - set(names)), text)
         for section, entries in (("basics", basics), ("instructions", later))

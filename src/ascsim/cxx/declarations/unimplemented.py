@@ -6,6 +6,7 @@ A name that `isa` implements is passed over, so nothing has to be taken off thes
 from collections.abc import Collection, Iterator
 
 from ascsim.cxx.declarations.spelling import INLINE, Entry, scoped, short
+from ascsim.isa.target import ARCH_950
 
 _BASIC = """
     Abs AbsSub Add AddDeqRelu AddRelu AddReluCast Adds And Ands AtomicAdd AtomicCas AtomicExch AtomicMax
@@ -68,7 +69,7 @@ _INTRINSIC = """
     vsqrt vstas vsub
 """
 _SIMT = """
-    AtomicAdd GetBlockIdx GetBlockNum GetThreadIdx GetThreadNum Popc ThreadBarrier UintDiv VF_CALL WarpShflSync
+    AtomicAdd GetThreadIdx GetThreadNum Popc ThreadBarrier UintDiv VF_CALL WarpShflSync
 """
 _SIMT_INTRINSIC = """
     asc_ballot asc_reduce_add asc_shfl asc_shfl_down asc_shfl_up asc_syncthreads asc_threadfence laneid
@@ -76,14 +77,8 @@ _SIMT_INTRINSIC = """
 """
 _NOT_YET = "is not implemented in ascsim"
 _NO_SIMT = "belongs to SIMT, which ascsim does not simulate"
-_GROUPS = (
-    ("", _BASIC + _HIGH_LEVEL, _NOT_YET),
-    ("Reg::", _REGISTER, _NOT_YET),
-    ("::", _INTRINSIC, _NOT_YET),
-    ("Simt::", _SIMT, _NO_SIMT),
-    ("::", _SIMT_INTRINSIC, _NO_SIMT),
-)
-NAMES = {prefix + name: reason for prefix, names, reason in _GROUPS for name in names.split()}
+_EVERYWHERE = (("", _BASIC + _HIGH_LEVEL, _NOT_YET), ("::", _INTRINSIC, _NOT_YET))
+_ON_950 = (("Reg::", _REGISTER, _NOT_YET), ("Simt::", _SIMT, _NO_SIMT), ("::", _SIMT_INTRINSIC, _NO_SIMT))
 
 _ANY = "ascsim_any"
 # No template takes both types and values in any order, so there is one for each order that Ascend C uses.
@@ -104,7 +99,13 @@ def _catch_all(name: str, reason: str) -> str:
     return "\n".join(f"template <{head}{_IF_STRUCT * ('&' in head)}> {function}" for head in _HEADS)
 
 
-def declare(implemented: Collection[str]) -> Iterator[Entry]:
-    for name, reason in NAMES.items():
-        if name not in implemented:
-            yield scoped(name, _catch_all(name, reason))
+def missing(implemented: Collection[str], arch: int = ARCH_950) -> dict[str, str]:
+    """Each known name that is not implemented, with the rest of its finding's message."""
+    groups = _EVERYWHERE + _ON_950 if arch == ARCH_950 else _EVERYWHERE
+    known = {prefix + name: reason for prefix, names, reason in groups for name in names.split()}
+    return {name: reason for name, reason in known.items() if name not in implemented}
+
+
+def declare(implemented: Collection[str], arch: int) -> Iterator[Entry]:
+    for name, reason in missing(implemented, arch).items():
+        yield scoped(name, _catch_all(name, reason))

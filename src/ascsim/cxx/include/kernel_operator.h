@@ -14,3 +14,4 @@ ASCSIM_GENERATED(instructions)
 #include "ascsim/device/scalar.h"
 #include "ascsim/device/simt.h"
 #include "ascsim/device/system.h"
+#include "ascsim/device/type_codes.h"
