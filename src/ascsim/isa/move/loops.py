@@ -1,0 +1,91 @@
+"""The 950's loop mode, which repeats each copy between GM and UB in two outer loops."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+from ascsim.chips import Memory
+from ascsim.isa.faults import require_multiple, require_range
+from ascsim.isa.instruction import instruction
+from ascsim.isa.plan import Plan
+from ascsim.isa.registers import Register, register
+from ascsim.isa.signature import U32, U64, struct
+from ascsim.isa.symbolic import Int
+from ascsim.isa.target import ARCH_950
+from ascsim.isa.views import BLOCK_BYTES, View
+
+_SHORT_BITS = 21  # of a trip count, and of a stride in UB
+_SHORT_MAX = (1 << _SHORT_BITS) - 1
+_GM_STRIDE_MAX = (1 << 40) - 1
+_ENABLED = 1 << 2 * _SHORT_BITS
+
+
+class DataCopyMVType(IntEnum):
+    UB_TO_OUT = 0
+    OUT_TO_UB = 1
+
+
+@struct
+class LoopModeParams:
+    loop1_size: U32 = 0
+    loop2_size: U32 = 0
+    loop1_src_stride: U64 = 0
+    loop1_dst_stride: U64 = 0
+    loop2_src_stride: U64 = 0
+    loop2_dst_stride: U64 = 0
+
+
+@dataclass(frozen=True)
+class _Loops:
+    sizes: Register  # the inner count, the outer count above it, then _ENABLED
+    inner: Register  # the stride in UB, and the stride in GM above it
+    outer: Register
+
+
+_REGISTERS = {
+    direction: _Loops(
+        *(register(f"{direction.name.lower()}_loop_{name}") for name in ("sizes", "inner", "outer"))
+    )
+    for direction in DataCopyMVType
+}
+
+
+def _packed_strides(loop: str, source: Int, dst: Int, direction: DataCopyMVType) -> Int:
+    ends = [(f"{loop}SrcStride", source), (f"{loop}DstStride", dst)]
+    (ub_name, ub), (gm_name, gm) = ends if direction is DataCopyMVType.UB_TO_OUT else reversed(ends)
+    require_range(ub_name, ub, 0, _SHORT_MAX)
+    require_multiple(ub_name, ub, BLOCK_BYTES)
+    require_range(gm_name, gm, 0, _GM_STRIDE_MAX)
+    return gm << _SHORT_BITS | ub
+
+
+@instruction(archs=(ARCH_950,))
+def set_loop_mode_para(plan: Plan, loop_params: LoopModeParams, direction: DataCopyMVType) -> None:
+    """Repeats each later DataCopy and DataCopyPad in this direction in two outer loops."""
+    loops, p = _REGISTERS[direction], loop_params
+    require_range("loop1Size", p.loop1_size, 0, _SHORT_MAX)
+    require_range("loop2Size", p.loop2_size, 0, _SHORT_MAX)
+    plan[loops.sizes] = p.loop2_size << _SHORT_BITS | p.loop1_size | _ENABLED
+    plan[loops.inner] = _packed_strides("loop1", p.loop1_src_stride, p.loop1_dst_stride, direction)
+    plan[loops.outer] = _packed_strides("loop2", p.loop2_src_stride, p.loop2_dst_stride, direction)
+
+
+@instruction(archs=(ARCH_950,))
+def reset_loop_mode_para(plan: Plan, direction: DataCopyMVType) -> None:
+    """Ends loop mode in this direction."""
+    plan[_REGISTERS[direction].sizes] = 0
+
+
+def looped(plan: Plan, direction: DataCopyMVType | None, view: View) -> View:
+    """One end of a copy, with the two loops as leading axes if loop mode is on."""
+    if direction is None or plan.chip.arch != ARCH_950:
+        return view
+    loops = _REGISTERS[direction]
+    sizes = plan[loops.sizes]
+    if not sizes:
+        return view
+    in_gm = view.tensor.memory is Memory.GM
+    strides = (
+        plan[loop] >> _SHORT_BITS if in_gm else plan[loop] & _SHORT_MAX for loop in (loops.outer, loops.inner)
+    )
+    shape = (sizes >> _SHORT_BITS & _SHORT_MAX, sizes & _SHORT_MAX)
+    return replace(view, shape=(*shape, *view.shape), strides=(*strides, *view.strides))

@@ -1,0 +1,87 @@
+"""The paths along which plain bytes move, and which pipe drives each."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from ascsim.chips import Memory, Pipe
+from ascsim.isa.dtypes import DATA_TYPES, DataType, bfloat16, bool_, int4, uint8
+from ascsim.isa.faults import unsupported
+from ascsim.isa.move.atomics import store
+from ascsim.isa.move.loops import DataCopyMVType, looped
+from ascsim.isa.plan import Plan
+from ascsim.isa.target import ALL_ARCHS, ARCH_310P, ARCH_910A, ARCH_950, ARCH_A2, SPLIT_ARCHS
+from ascsim.isa.views import Tensor, View
+
+_CUBE, _FIRST_VECTOR = 1, 2  # values of `Tensor.neighbour`
+
+_CLASSIC = [
+    t for t in DATA_TYPES if t.name.startswith(("int", "uint")) or t.name in ("float16", "float32", "float64")
+]
+MOVABLE_TYPES: dict[int, Collection[DataType]] = {
+    **dict.fromkeys((ARCH_910A, ARCH_310P), (*(t for t in _CLASSIC if t is not int4), bool_)),
+    ARCH_A2: (*_CLASSIC, bool_, bfloat16),
+    ARCH_950: DATA_TYPES,
+}
+
+_PIPES: dict[tuple[Memory, Memory], tuple[Pipe, Collection[int]]] = {
+    (Memory.GM, Memory.UB): (Pipe.MTE2, ALL_ARCHS),
+    (Memory.GM, Memory.L1): (Pipe.MTE2, ALL_ARCHS),
+    (Memory.UB, Memory.GM): (Pipe.MTE3, ALL_ARCHS),
+    (Memory.UB, Memory.UB): (Pipe.V, ALL_ARCHS),
+    (Memory.UB, Memory.L1): (Pipe.MTE3, ALL_ARCHS),  # A2 and A3 relay it through GM
+    (Memory.L1, Memory.GM): (Pipe.MTE3, (ARCH_A2,)),
+    (Memory.L1, Memory.UB): (Pipe.MTE1, (ARCH_910A, ARCH_310P, ARCH_950)),
+    (Memory.L1, Memory.BIAS): (Pipe.MTE1, SPLIT_ARCHS),
+    (Memory.L1, Memory.FIXBUF): (Pipe.FIX, SPLIT_ARCHS),
+}
+_LOOP_DIRECTIONS = {
+    (Memory.GM, Memory.UB): DataCopyMVType.OUT_TO_UB,
+    (Memory.UB, Memory.GM): DataCopyMVType.UB_TO_OUT,
+}
+
+
+def moved_as(dtype: DataType) -> DataType:
+    """Copies keep 4-bit elements packed."""
+    return dtype if dtype.bits >= 8 else uint8
+
+
+@dataclass(frozen=True)
+class Path:
+    """The two ends of one copy, with their alignments and owners settled."""
+
+    plan: Plan
+    pipe: Pipe
+    dst: Tensor
+    src: Tensor
+
+    def looped(self, view: View) -> View:
+        return looped(self.plan, _LOOP_DIRECTIONS.get((self.src.memory, self.dst.memory)), view)  # type: ignore[arg-type]
+
+    def move(self, dst: View, source: View) -> None:
+        if self.dst.memory is Memory.GM:
+            store(self.plan, self.pipe, dst, source)
+        else:
+            self.plan.copy(self.pipe, dst, source)
+
+
+def _end(tensor: Tensor, any_byte: bool) -> Tensor:
+    tensor = replace(tensor, dtype=moved_as(tensor.dtype))
+    if tensor.memory is Memory.GM:
+        return tensor.aligned(1 if any_byte else tensor.dtype.size)
+    return tensor.aligned(128) if tensor.memory is Memory.FIXBUF else tensor
+
+
+def path(plan: Plan, dst: Tensor, src: Tensor, *, any_byte: bool = False, vector_core: int = 0) -> Path:
+    """`any_byte` lifts the alignment in GM. `vector_core` is the one whose UB a cube core writes."""
+    dst.expect(*Memory)
+    src.expect(*Memory)
+    route = (Memory(src.memory), Memory(dst.memory))
+    pipe, archs = _PIPES.get(route, (Pipe.S, ()))
+    if plan.chip.arch not in archs:
+        raise unsupported(f"{plan.chip.soc} has no such copy from {src.memory.name} to {dst.memory.name}")
+    if plan.target.kind.is_mix and not plan.chip.coupled:
+        if route == (Memory.UB, Memory.L1):
+            dst = replace(dst, neighbour=_CUBE)
+        elif route == (Memory.L1, Memory.UB):
+            dst = replace(dst, neighbour=_FIRST_VECTOR + vector_core)
+    return Path(plan, pipe, _end(dst, any_byte), _end(src, any_byte))
