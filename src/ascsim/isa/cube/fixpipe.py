@@ -287,7 +287,7 @@ def _fixpipe_3510(
 
 
 @instruction("DataCopy", "data_copy", unit=Unit.CUBE, archs=SPLIT_ARCHS)
-def _copy_result(plan: Plan, dst: _Destination, src: LocalU, intri_params: DataCopyCO12DstParams) -> None:
+def copy_result(plan: Plan, dst: _Destination, src: LocalU, intri_params: DataCopyCO12DstParams) -> None:
     """Fixpipe, with the scales and the number of matrices taken from registers."""
     params, size = intri_params, dst.dtype.size
     if params.clip_relu_pre | params.elt_wise_op:

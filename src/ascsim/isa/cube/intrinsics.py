@@ -1,25 +1,75 @@
 """The compiler's raw cube intrinsics, which take pointers and spell out their parameters."""
 
 from dataclasses import replace
+from enum import IntEnum
 from typing import Annotated, Any
 
 from ascsim.chips import Memory
+from ascsim.isa.cube import fixpipe, load2d, load3d, mmad, nd2nz
 from ascsim.isa.cube.load2d import LoadData2DParamsV2, load_block
 from ascsim.isa.cube.mx import ADDRESS_RATIO, LoadData2DMxParams, load_scales, scale_buffer
+from ascsim.isa.cube.quantize import QuantModes
 from ascsim.isa.dtypes import float4_e2m1, uint8
 from ascsim.isa.instruction import instruction
 from ascsim.isa.plan import Plan
 from ascsim.isa.positions import TPosition
-from ascsim.isa.signature import I32, U8, U16, U64, TensorKind
-from ascsim.isa.target import ARCH_950, Unit
+from ascsim.isa.registers import Register
+from ascsim.isa.signature import I32, U8, U16, U32, U64, ScalarT, TensorKind, spelled
+from ascsim.isa.target import ARCH_950, ARCH_A2, SPLIT_ARCHS, Unit
 from ascsim.isa.views import OFFSET_MASK, Tensor
 
 _L1Bytes = Annotated[Tensor, TensorKind("pointer", uint8, TPosition.A1)]
 
 
+_L1 = Annotated[Tensor, TensorKind("pointer", "T", TPosition.A1)]
+_Gm = Annotated[Tensor, TensorKind("pointer", "T", TPosition.GM)]
+
+
+@spelled("::addr_cal_mode_t")
+class AddressMode(IntEnum):
+    inc = 0
+    dec = 1
+
+
 def _declare_loads(side: str, position: TPosition, memory: Memory) -> None:
     """The loads into L0A or L0B."""
     destination: Any = Annotated[Tensor, TensorKind("pointer", uint8, position)]
+
+    typed: Any = Annotated[Tensor, TensorKind("pointer", "T", position)]
+
+    @instruction(f"::load_cbuf_to_{side}", "", unit=Unit.CUBE, archs=(ARCH_A2,))
+    def _fractals(
+        plan: Plan,
+        dst: typed,
+        src: _L1,
+        start: U16,
+        repeats: U8,
+        src_stride: U16,
+        dst_gap: U16,
+        sid: U8,
+        transpose: bool,
+        mode: AddressMode,
+    ) -> None:
+        """LoadData with LoadData2DParams."""
+        load2d.load_data(
+            plan, dst, src, load2d.LoadData2DParams(start, repeats, src_stride, sid, dst_gap, transpose, mode)
+        )
+
+    @instruction(f"::load_cbuf_to_{side}_transpose", "", unit=Unit.CUBE, archs=(ARCH_A2,))
+    def _squares(
+        plan: Plan,
+        dst: typed,
+        src: _L1,
+        start: U16,
+        repeats: U8,
+        src_stride: U16,
+        dst_gap: U16,
+        mode: AddressMode,
+        dst_frac_gap: U16,
+    ) -> None:
+        """LoadDataWithTranspose."""
+        params = load2d.LoadData2dTransposeParams(start, repeats, src_stride, dst_gap, dst_frac_gap, mode)
+        load2d.load_data_with_transpose(plan, dst, src, params)
 
     @instruction(f"::load_cbuf_to_{side}_s4", "", unit=Unit.CUBE, archs=(ARCH_950,))
     def _four_bits(
@@ -57,3 +107,92 @@ def _declare_loads(side: str, position: TPosition, memory: Memory) -> None:
 
 _declare_loads("ca", TPosition.A2, Memory.L0A)
 _declare_loads("cb", TPosition.B2, Memory.L0B)
+
+
+@instruction(
+    " ".join(f"::copy_gm_to_cbuf_multi_nd2nz_{width}" for width in ("b16", "b8", "b32s")),
+    "",
+    unit=Unit.CUBE,
+    archs=(ARCH_A2,),
+)
+def _nd2nz(
+    plan: Plan,
+    dst: _L1,
+    src: _Gm,
+    sid: U8,
+    matrices: U16,
+    rows: U16,
+    columns: U16,
+    src_matrix_stride: U16,
+    src_pitch: U16,
+    block_stride: U16,
+    row_stride: U16,
+    dst_matrix_stride: U16,
+) -> None:
+    """DataCopy with Nd2NzParams."""
+    strides = (src_matrix_stride, src_pitch, block_stride, row_stride, dst_matrix_stride)
+    nd2nz.copy_nd_to_nz(plan, dst, src, nd2nz.Nd2NzParams(matrices, rows, columns, *strides))
+
+
+@instruction("::mad", "", unit=Unit.CUBE, types={ARCH_A2: mmad.MMAD_TYPES[ARCH_A2]})
+def _mad(
+    plan: Plan,
+    c: Annotated[Tensor, TensorKind("pointer", "T", TPosition.CO1)],
+    a: Annotated[Tensor, TensorKind("pointer", "U", TPosition.A2)],
+    b: Annotated[Tensor, TensorKind("pointer", "V", TPosition.B2)],
+    m: U16,
+    k: U16,
+    n: U16,
+    unit_flag: U8,
+    k_direction_align: bool,
+    from_bias: bool,
+    from_zero: bool,
+) -> None:
+    """Mmad."""
+    params = mmad.MmadParams(m, n, k, unit_flag, from_bias, from_zero, k_direction_align=k_direction_align)
+    mmad.mmad(plan, c, a, b, None, params)
+
+
+@instruction("::copy_matrix_cc_to_gm", "", unit=Unit.CUBE, archs=(ARCH_A2,))
+def _drain(
+    plan: Plan,
+    dst: _Gm,
+    src: Annotated[Tensor, TensorKind("pointer", "U", TPosition.CO1)],
+    sid: U8,
+    n: U16,
+    m: U16,
+    dst_stride: U32,
+    src_stride: U16,
+    unit_flag: U8,
+    quant: QuantModes,
+    relu: U8,
+    channel_split: bool,
+    to_nd: bool,
+) -> None:
+    """DataCopy with DataCopyCO12DstParams."""
+    params = fixpipe.DataCopyCO12DstParams(
+        n, m, dst_stride, src_stride, quant, relu, channel_split, to_nd, unit_flag
+    )
+    fixpipe.copy_result(plan, dst, src, params)
+
+
+@instruction("::create_cbuf_matrix", "", unit=Unit.CUBE, archs=SPLIT_ARCHS)
+def _fill(plan: Plan, dst: _L1, config: U64, value: ScalarT) -> None:
+    """Fills L1. The word holds the repeats, the blocks in each (bit 16) and the gap (bit 32)."""
+    repeats, blocks, gap = load3d.fields(config, 16, 16, 16)
+    load2d.fill(plan, dst, load2d.InitConstValueParams(repeats, blocks, gap, value))
+
+
+def _declare_setter(names: str, register: Register) -> None:
+    @instruction(names, "", archs=SPLIT_ARCHS)
+    def _set(plan: Plan, word: U64) -> None:
+        """Writes the whole of one of the cube's registers."""
+        plan[register] = word
+
+
+_declare_setter("::set_fmatrix", load3d.FMATRIX[0])
+_declare_setter("::set_fmatrix_b", load3d.FMATRIX[1])
+_declare_setter("::set_padding", load3d.PADDING)
+_declare_setter("::set_l3d_rpt", load3d.REPEAT)
+_declare_setter("::set_nd_para ::set_loop3_para", fixpipe.MATRICES)
+_declare_setter("::set_quant_pre", fixpipe.QUANT_WORD)

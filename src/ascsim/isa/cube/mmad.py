@@ -21,7 +21,7 @@ _INT8 = (t.int32, t.int8, t.int8)
 _INT4 = (t.int32, t.int4, t.int4)
 _EARLY = (_INT8, (t.int32, t.uint8, t.int8), (t.float16,) * 3, (t.float32, t.float16, t.float16))
 _LATE = (_INT8, *((t.float32, dtype, dtype) for dtype in (t.float16, t.bfloat16, t.float32)))
-_TYPES = {
+MMAD_TYPES = {
     ARCH_910A: (*_EARLY, (t.uint32, t.uint8, t.uint8)),
     ARCH_310P: (*_EARLY, (t.int32, t.uint8, t.uint8), _INT4),
     ARCH_A2: (*_LATE, _INT4),
@@ -147,7 +147,7 @@ def multiply(
         plan.matmul(c, a, b.transpose(2, 3, 0, 1), start, params.k, input_mode(plan, fm.dtype))
 
 
-@instruction(unit=Unit.CUBE, types=_TYPES)
+@instruction(unit=Unit.CUBE, types=MMAD_TYPES)
 def mmad(plan: Plan, dst: Local, fm: LocalU, filter: LocalV, bias: Bias, params: MmadParams) -> None:
     """Multiplies A in L0A by B in L0B, and adds zero, a bias or the old C, into L0C."""
 

@@ -90,7 +90,7 @@ def _refuse_64_bits(dst: Tensor) -> None:
 
 
 @instruction("DataCopy", "data_copy", archs=(ARCH_310P, *SPLIT_ARCHS))
-def _nd_from_global(
+def copy_nd_to_nz(
     plan: Plan, dst: Local, src: Global, intri_params: Nd2NzParams, enable_small_c0: Template[bool] = False
 ) -> None:
     """Copies row-major matrices from GM to L1 or UB, in the NZ layout."""
