@@ -134,7 +134,11 @@ def _blank(match: re.Match[str]) -> str:
 @cache
 def _file(quoted: str, is_system: bool) -> tuple[str, Origin]:
     def unescape(escape: re.Match[str]) -> str:
-        return chr(int(escape[1], 8)) if len(escape[1]) == 3 else {"t": "\t", "n": "\n"}.get(escape[1], escape[1])
+        return (
+            chr(int(escape[1], 8))
+            if len(escape[1]) == 3
+            else {"t": "\t", "n": "\n"}.get(escape[1], escape[1])
+        )
 
     path = os.fsdecode(_ESCAPE.sub(unescape, quoted).encode("latin-1"))
     if path.startswith((f"{INCLUDE}/", f"{ENGINE_INCLUDE}/", "<")):

@@ -17,7 +17,9 @@ _DECORATION = re.compile(
     r"\[\[.*?\]\]|__attribute__\s*\(\(.*?\)\)"
     r"|\b(const|volatile|struct|class|enum|union|typename|__restrict(__)?|__ascsim_\w+)\b"
 )
-_TYPE_WORD = re.compile(r"void|bool|char|short|int|long|(un)?signed|float|double|_Float16|__(fp16|bf16|int128)")
+_TYPE_WORD = re.compile(
+    r"void|bool|char|short|int|long|(un)?signed|float|double|_Float16|__(fp16|bf16|int128)"
+)
 _TASK_TYPES = {
     "AIV_ONLY": "VECTOR",
     "MIX_AIV_1_0": "VECTOR",
@@ -91,7 +93,11 @@ def entry_edits(source: Preprocessed, kernel: Definition) -> Iterator[Edit]:
     yield Edit(*kernel.marker, "__attribute__((used))")
     first, last = kernel.body
     parameters = strip_markers(source.flat(kernel.parameters[0], kernel.parameters[1] + 1))
-    yield Edit(first, first + 1, f"{{ struct ascsim_kernel {{ __attribute__((noinline)) static void ascsim_body{parameters} {{")
+    yield Edit(
+        first,
+        first + 1,
+        f"{{ struct ascsim_kernel {{ __attribute__((noinline)) static void ascsim_body{parameters} {{",
+    )
     for word in _FUNCTION_NAME.finditer(source.code, first, last):
         yield Edit(*word.span(), quote(kernel.name))
     description = f"__PRETTY_FUNCTION__, {quote(kernel.name)}, {quote(','.join(names))}, {kernel.kind}"

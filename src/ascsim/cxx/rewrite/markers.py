@@ -10,8 +10,12 @@ from ascsim.cxx.rewrite.edits import Edit, split_list
 _PLACE = r"\[\s*(?:host|aicore)\s*(?:,\s*(?:host|aicore)\s*)?\]"
 _PLACES = re.compile(_PLACE)
 _WORDS = re.compile(r"__ascsim_(?:kernel|space_\w+?|(kind|task_type))__\b(?(1)\s*\()")
-_ARRAY = re.compile(rf"__ascsim_space_(\w+?)__\s([^;(){{}}*&=\[\]]*?[\s>])({IDENTIFIER})\s*(\[[^;{{}}=]*\])\s*;")
-_BEFORE_ARRAY = re.compile(r"(?:\b(?:extern|static|volatile)\s+|(?:alignas|__attribute__)\s*\([^;{}]*\)\s*)*$")
+_ARRAY = re.compile(
+    rf"__ascsim_space_(\w+?)__\s([^;(){{}}*&=\[\]]*?[\s>])({IDENTIFIER})\s*(\[[^;{{}}=]*\])\s*;"
+)
+_BEFORE_ARRAY = re.compile(
+    r"(?:\b(?:extern|static|volatile)\s+|(?:alignas|__attribute__)\s*\([^;{}]*\)\s*)*$"
+)
 _LOOK_BACK = 200
 
 

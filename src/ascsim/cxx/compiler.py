@@ -1,0 +1,120 @@
+"""Compiles one source, through the cache: to an object file for programs, or to device libraries for Python."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ascsim.cxx.device import DeviceBuild, Kernel
+from ascsim.cxx.embed import OBJECT, embed
+from ascsim.cxx.flags import Options
+from ascsim.cxx.inputs import cached_compilation
+from ascsim.cxx.messages import merge_warnings
+from ascsim.cxx.passes import Compilation, Pass, Unit
+from ascsim.cxx.preprocessed import Origin
+from ascsim.cxx.rewrite import Definition, find_kernels, rewrite_host
+from ascsim.engine.cache import digest
+from ascsim.engine.errors import CompileError
+
+_Built = tuple[list[Kernel], list[Definition]]
+
+
+class Compiled(NamedTuple):
+    path: Path  # in the cache: the object file, or the directory of the device libraries
+    kernels: tuple[Kernel, ...]
+    templates: tuple[str, ...]  # the names of the template kernels
+    dependencies: tuple[Path, ...]
+    warnings: str
+
+
+def compile_object(source: Path, options: Options) -> Compiled:
+    """A relocatable host object that holds the source's device code, if it has any."""
+
+    def build(compilation: Compilation, folder: Path) -> _Built:
+        host = compilation.preprocess(Pass.HOST)
+        definitions = find_kernels(host)
+        # Not named after the text, so that an edit to a kernel's body leaves the host pass cached.
+        module = f"ascsim_module_{digest([str(compilation.source), repr(compilation.options)])}"
+        units: list[Unit] = []
+        kernels: list[Kernel] = []
+
+        def compile_host() -> None:
+            units.append(
+                compilation.compile(Pass.HOST, lambda prune: rewrite_host(host, definitions, module, prune))
+            )
+
+        def compile_device() -> None:
+            kernels.extend(DeviceBuild(compilation, host_launches=True).build(host, definitions, folder))
+
+        if definitions:
+            compilation.runner.together(compile_device, compile_host)
+            embed(compilation, units[0].path, module, kernels, folder)
+        else:
+            compile_host()
+            shutil.copyfile(units[0].path, folder / OBJECT)
+        return kernels, definitions
+
+    compiled = _through_cache(source, options, "object", build)
+    return compiled._replace(path=compiled.path / OBJECT)
+
+
+def compile_device(source: Path, options: Options, instance: str | None = None) -> Compiled:
+    """The device libraries alone. `instance`, such as "add<float>", names a template kernel to instantiate."""
+
+    def build(compilation: Compilation, folder: Path) -> _Built:
+        seen = compilation.preprocess(Pass.VECTOR)
+        definitions = find_kernels(seen)
+        kernels = DeviceBuild(compilation, host_launches=False, instance=instance).build(
+            seen, definitions, folder
+        )
+        return kernels, definitions
+
+    return _through_cache(source, options, f"device {instance}", build)
+
+
+def preprocess(source: Path, options: Options) -> bytes:
+    """The host pass's text."""
+    _read(source)
+    return Compilation(source.absolute(), options).preprocess(Pass.HOST).text.encode("latin-1")
+
+
+def _read(source: Path) -> bytes:
+    try:
+        return source.read_bytes()
+    except OSError as error:
+        raise CompileError(f"cannot read {source}: {error.strerror}") from None
+
+
+def _through_cache(
+    source: Path, options: Options, product: str, build: Callable[[Compilation, Path], _Built]
+) -> Compiled:
+    text = _read(source)
+    source = source.absolute()
+    options = replace(options, chip=options.target().soc)
+
+    def fill(folder: Path) -> tuple[dict[str, Any], dict[str, Origin]]:
+        compilation = Compilation(source, options)
+        kernels, definitions = build(compilation, folder)
+        files = {path: o for each in compilation.preprocessed.values() for path, o in each.files().items()}
+        result = {
+            "kernels": kernels,
+            "templates": [kernel.name for kernel in definitions if kernel.is_template],
+            # A #line directive can name a file that is not there.
+            "dependencies": [
+                path for path, o in files.items() if o is not Origin.SYSTEM and Path(path).is_file()
+            ],
+            "warnings": merge_warnings(compilation.warnings),
+        }
+        return result, files
+
+    flags = (*options.preprocessor, *options.host, *options.device)
+    folders = [str(source.parent), *(flag for flag in flags if flag.startswith("/"))]
+    folder, result = cached_compilation([product, str(source), repr(options), text], folders, fill)
+    return Compiled(
+        folder,
+        tuple(map(Kernel.from_json, result["kernels"])),
+        tuple(result["templates"]),
+        tuple(map(Path, result["dependencies"])),
+        result["warnings"],
+    )

@@ -1,0 +1,173 @@
+"""`ascsim.load`: the kernels of an Ascend C source, callable from Python."""
+
+import ctypes
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ascsim.cxx.arguments import pack
+from ascsim.cxx.compiler import compile_device
+from ascsim.cxx.device import ANCHOR, SIDES, Kernel, library_name
+from ascsim.cxx.flags import Options, parse
+from ascsim.engine.device import current_device
+from ascsim.engine.errors import CompileError
+from ascsim.engine.launch import Launch, Program, run
+from ascsim.engine.library import library
+from ascsim.isa.target import KernelKind
+
+StrPath = str | os.PathLike[str]
+
+
+def load(
+    source: StrPath,
+    defines: Mapping[str, object] | None = None,
+    include_dirs: Iterable[StrPath] = (),
+    flags: Iterable[str] = (),
+    core: str | None = None,
+) -> "Kernels":
+    """Compiles an Ascend C source for the current chip. Host code in it, such as `main`, is not run.
+
+    `flags` are those of the vendor's compiler. `core` is "vector", "cube" or "mix", and overrides what the
+    kernels declare or are inferred to be. Raises CompileError if the source does not compile.
+    """
+    folders = [include_dirs] if isinstance(include_dirs, (str, os.PathLike)) else include_dirs
+    command = parse(
+        [
+            *(_definition(name, value) for name, value in (defines or {}).items()),
+            *(f"-I{os.fspath(folder)}" for folder in folders),
+            *(shlex.split(flags) if isinstance(flags, str) else flags),
+        ]
+    )
+    if command.sources:
+        raise ValueError(f"load takes one source, but the flags name {command.sources[0]}")
+    path = Path(source).absolute()
+    if not path.is_file():
+        raise MissingSourceError(f"{os.fspath(source)} is not a file")
+    return Kernels(path, replace(command.options, core=command.options.core if core is None else core))
+
+
+class MissingSourceError(FileNotFoundError, ValueError):
+    """To callers it is a wrong argument as much as a missing file."""
+
+
+def _definition(name: str, value: object) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*(\(.*\))?", name):
+        raise ValueError(f"{name!r} is not the name of a macro")
+    return f"-D{name}" if value is None else f"-D{name}={int(value) if isinstance(value, bool) else value}"
+
+
+class _Build(NamedTuple):
+    kernels: list[tuple[Kernel, Program]]
+    templates: tuple[str, ...]
+
+
+class Kernels:
+    """A source's kernels: `kernels.add`, or `kernels["add<float>"]` to instantiate a template."""
+
+    def __init__(self, source: Path, options: Options) -> None:
+        self._source = source
+        self._options = options
+        self._builds: dict[tuple[str, bool, str | None], _Build] = {}
+        self._build(None)
+
+    def __getitem__(self, name: str) -> "BoundKernel":
+        if not isinstance(name, str):
+            raise TypeError(
+                f"a kernel is named by a string, not {name!r}; launch it as kernels.name[blocks](...)"
+            )
+        self._find(name)
+        return BoundKernel(name, self._find)
+
+    def __getattr__(self, name: str) -> "BoundKernel":
+        if name.startswith("__") or "_builds" not in vars(self):
+            raise AttributeError(name)
+        try:
+            return self[name]
+        except KeyError as error:
+            raise AttributeError(error.args[0]) from None
+
+    def __dir__(self) -> list[str]:
+        return [name for name in self._names() if name.isidentifier()]
+
+    def __repr__(self) -> str:
+        return f"<kernels of {self._source.name}: {', '.join(self._names())}>"
+
+    def _names(self) -> list[str]:
+        build = self._build(None)
+        return [*(kernel.name for kernel, _ in build.kernels), *(f"{name}<...>" for name in build.templates)]
+
+    def _find(self, name: str) -> tuple[Kernel, Program]:
+        """The kernel as built for the current device."""
+        build = self._build(None)
+        function, is_instance, _ = (part.strip() for part in name.partition("<"))
+        is_template = function.rpartition("::")[2] in build.templates
+        if is_instance and is_template:
+            if not re.fullmatch(r"[^;{}#\n]*>\s*", name):
+                raise ValueError(f"{name!r} is not a kernel's name with template arguments")
+            found = [each for each in self._build(name).kernels if each[0].is_wanted]
+        else:
+            found = [each for each in build.kernels if each[0].name == name]
+            found = found or [each for each in build.kernels if each[0].name.endswith(f"::{name}")]
+        if len(found) > 1:
+            raise ValueError(f"{name!r} is ambiguous: {'; '.join(kernel.signature for kernel, _ in found)}")
+        if found:
+            return found[0]
+        if is_template:
+            raise KeyError(f'{name} is a template: give its arguments, as in kernels["{name}<float>"]')
+        raise KeyError(
+            f"{self._source.name} has no kernel {name!r}; it has {', '.join(self._names()) or 'none'}"
+        )
+
+    def _build(self, instance: str | None) -> _Build:
+        device = current_device()
+        key = (device.chip.soc, device.check, instance)
+        if key not in self._builds:
+            options = replace(self._options, chip=device.chip.soc, check=device.check)
+            compiled = compile_device(self._source, options, instance)
+            anchors = [_anchor(compiled.path / library_name(side)) for side in SIDES]
+            kernels = [(kernel, _program(kernel, anchors, options.auto_sync)) for kernel in compiled.kernels]
+            self._builds[key] = _Build(kernels, compiled.templates)
+        return self._builds[key]
+
+
+class BoundKernel:
+    """`kernel[blocks](arguments...)` runs it on the current device."""
+
+    def __init__(self, name: str, find: Callable[[str], tuple[Kernel, Program]]) -> None:
+        self._name = name
+        self._find = find
+
+    def __getitem__(self, blocks: int) -> Callable[..., Launch]:
+        def launch(*values: object) -> Launch:
+            kernel, program = self._find(self._name)
+            return run(program, blocks, *pack(kernel, values))
+
+        return launch
+
+    def __call__(self, *_: object) -> Launch:
+        raise TypeError(f"say on how many blocks to run it: {self._name}[blocks](...)")
+
+    def __repr__(self) -> str:
+        return f"<kernel {self._name}>"
+
+
+def _anchor(path: Path) -> int:
+    """Loads a device library, if there is one, and gives the address that its entries are relative to."""
+    if not path.exists():
+        return 0
+    library()
+    try:
+        return ctypes.addressof(ctypes.c_char.in_dll(ctypes.CDLL(str(path)), ANCHOR))
+    except OSError as error:
+        raise CompileError(f"cannot load the device code: {str(error).removeprefix(f'{path}: ')}") from None
+
+
+def _program(kernel: Kernel, anchors: list[int], auto_sync: bool) -> Program:
+    cube, vector = (
+        anchor + entry if entry else 0 for anchor, entry in zip(anchors, kernel.entries, strict=True)
+    )
+    return Program(kernel.name, KernelKind[kernel.kind], auto_sync, cube, vector)

@@ -1,0 +1,175 @@
+"""One pass over a source: preprocessing it for the host or a kind of core, and compiling the result."""
+
+import re
+from collections.abc import Callable, Sequence
+from enum import Enum
+from pathlib import Path
+from typing import NamedTuple
+
+from ascsim.chips import Chip
+from ascsim.cxx import generate, toolchain
+from ascsim.cxx.flags import Options
+from ascsim.cxx.messages import explain
+from ascsim.cxx.precompiled import precompile_system_headers
+from ascsim.cxx.preprocessed import ENGINE_INCLUDE, GENERATED, INCLUDE, Origin, Preprocessed, as_bytes, quote
+from ascsim.engine.cache import cached
+from ascsim.engine.errors import CompileError
+
+
+class Pass(Enum):
+    HOST = "host"
+    CUBE = "cube"
+    VECTOR = "vector"  # also the one device pass of a coupled chip
+
+
+class Unit(NamedTuple):
+    """A compiled pass."""
+
+    path: Path
+    warnings: str
+
+
+# Per architecture: __CCE_AICORE__, and the name in its __DAV_*__ macros.
+_ARCHITECTURES = {1001: (100, "C100"), 2002: (200, "M200"), 2201: (220, "C220"), 3510: (310, "C310")}
+_OLD_STANDARD = re.compile(r"-std=(c|gnu)\+\+(98|03|0x|11|1y|14)$")
+_GENERATED_SECTION = re.compile(r"^#pragma ascsim generated (\w+) *$", re.MULTILINE)
+_WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+
+_MESSAGES = ("-fno-caret-diagnostics", "-fno-show-column", "-fno-color-diagnostics", "-ferror-limit=10")
+# What the vendor's older clang accepts, or what means something to it alone.
+_QUIET = tuple(
+    f"-Wno-{warning}"
+    for warning in (
+        *("c++11-narrowing", "missing-template-arg-list-after-template-kw", "invalid-specialization"),
+        *("unknown-attributes", "ignored-attributes", "unknown-pragmas", "ignored-pragmas", "pass-failed"),
+        *("duplicate-decl-specifier", "macro-redefined", "invalid-source-encoding", "vla-cxx-extension"),
+        *("c++20-extensions", "c99-designator", "gnu-line-marker", "unused-command-line-argument"),
+        *("return-type-c-linkage", "undefined-inline", "register", "pragma-once-outside-header"),
+    )
+)
+_EVERY_PASS = ("-fPIC", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-addrsig")
+_DEVICE = (
+    *("-ffunction-sections", "-fdata-sections", "-fno-math-errno"),
+    "-fno-finite-loops",  # or clang deletes loops that poll
+    "-fno-optimize-sibling-calls",  # a call site is a return address
+    *("-fsanitize=integer-divide-by-zero", "-fsanitize-minimal-runtime", "-fno-sanitize-recover=all"),
+    "-fno-sanitize-merge",
+)
+_CHECKED = ("-fsanitize-coverage=func,trace-loads,trace-stores",)
+
+
+class Compilation:
+    """The passes over one source."""
+
+    def __init__(self, source: Path, options: Options) -> None:
+        self.source = source
+        self.options = options
+        self.chip = options.target()
+        self.runner = toolchain.Runner()
+        self.preprocessed: dict[Pass, Preprocessed] = {}
+        self.warnings: list[str] = []
+
+    @property
+    def is_c(self) -> bool:
+        return self.source.suffix == ".c"
+
+    def preprocess(self, which: Pass) -> Preprocessed:
+        if which not in self.preprocessed:
+            command = [
+                *(*toolchain.preprocessor(), "-E", "-x", "c" if self.is_c else "c++", *_MESSAGES, *_QUIET),
+                *(flag for flag in self._flags(which) if not flag.startswith(("-O", "-g"))),
+                *(f"-D{macro}" for macro in _macros(self.chip, which)),
+                *([] if self.is_c else ["-include", str(INCLUDE / "ascsim" / "dialect.h")]),
+                *(*self.options.preprocessor, f"-I{INCLUDE}", f"-I{ENGINE_INCLUDE}", str(self.source)),
+            ]
+            try:
+                text, messages = self.runner.run(command)
+            except CompileError as error:
+                raise CompileError(explain(str(error))) from None
+            self.warnings.append(messages)
+            self.preprocessed[which] = Preprocessed(text.decode("latin-1"))
+        return self.preprocessed[which]
+
+    def compile(self, which: Pass, rewrite: Callable[[bool], str]) -> Unit:
+        """`rewrite` gives the C++, with or without the functions that this pass should not need."""
+        try:
+            unit = self._compile(which, rewrite(True), shortcuts=True)
+        except CompileError:
+            # The shortcuts may be at fault, and if they are not, they may have distorted the message.
+            try:
+                unit = self._compile(which, rewrite(False), shortcuts=False)
+            except CompileError as error:
+                raise CompileError(explain(str(error))) from None
+        self.warnings.append(unit.warnings)
+        return unit
+
+    def _compile(self, which: Pass, text: str, shortcuts: bool) -> Unit:
+        language = [*self._flags(which), *_EVERY_PASS, *_MESSAGES, *_QUIET]
+        flags = [*language, *self._code_flags(which), "-x", "cpp-output" if self.is_c else "c++-cpp-output"]
+        text = _with_generated_sections(text)
+
+        def build(folder: Path) -> None:
+            rest, header_flags = text, list[str]()
+            if shortcuts and not self.is_c:
+                rest, header_flags = precompile_system_headers(text, language, self.runner)
+            (folder / "unit.ii").write_bytes(rest.encode("latin-1"))
+            command = [*toolchain.clang(), *flags, *header_flags, "-fdebug-compilation-dir=/"]
+            _, messages = self.runner.run([*command, "-c", "unit.ii", "-o", "unit.o"], cwd=folder)
+            (folder / "unit.ii").unlink()
+            (folder / "warnings.txt").write_text(messages, encoding="utf-8")
+
+        folder = cached("unit", [*toolchain.identity(), *flags, text.encode("latin-1")], build)
+        return Unit(folder / "unit.o", (folder / "warnings.txt").read_text(encoding="utf-8"))
+
+    def _flags(self, which: Pass) -> list[str]:
+        """The user's flags. Our headers need C++17."""
+        own = self.options.host if which is Pass.HOST else self.options.device
+        flags = [flag for flag in (*self.options.codegen, *own) if not _OLD_STANDARD.match(flag)]
+        other_language = [flag for flag in flags if flag.startswith("-std=") and ("++" in flag) == self.is_c]
+        return [*([] if self.is_c else ["-std=gnu++17"]), *(f for f in flags if f not in other_language)]
+
+    def _code_flags(self, which: Pass) -> list[str]:
+        flags = self._flags(which)
+        level = _last(flags, "-O")
+        debugging = _last(flags, "-g") not in (None, "-g0")
+        # Findings need line tables. Version 4 is the quickest to read.
+        information = ["-gdwarf-4", "-g" if debugging else "-gline-tables-only"]
+        if which is Pass.HOST:
+            return [level or ("-O0" if debugging else "-O1"), *information]
+        level = "-Og" if debugging and level in (None, "-O0", "-Og") else "-O2"
+        return [level, *information, *_DEVICE, *(_CHECKED if self.options.check else ())]
+
+
+def _last(flags: Sequence[str], prefix: str) -> str | None:
+    return next((flag for flag in reversed(flags) if flag.startswith(prefix)), None)
+
+
+def _macros(chip: Chip, which: Pass) -> list[str]:
+    """Ours, and those that the vendor's compiler predefines."""
+    macros = [f"ASCSIM_ARCH={chip.arch}", f"ASCSIM_{which.name}_PASS", "__CCE__"]
+    macros += ["ASCSIM_COUPLED"] if chip.coupled else []
+    if which is Pass.HOST:
+        return [*macros, "__NPU_HOST__", "__ASC_NPU_HOST__"]
+    number, name = _ARCHITECTURES[chip.arch]
+    macros += [f"__NPU_ARCH__={chip.arch}", f"__CCE_AICORE__={number}", "__NPU_DEVICE__", "__CCE_IS_AICORE__"]
+    if chip.coupled or chip.arch == 3510:
+        macros.append(f"__DAV_{name}__")
+    if not chip.coupled:
+        unit = "CUBE" if which is Pass.CUBE else "VEC"
+        macros += [f"__DAV_{unit}__", f"__DAV_{name}_{unit}__"]
+    return macros
+
+
+def _with_generated_sections(text: str) -> str:
+    if not _GENERATED_SECTION.search(text):
+        return text
+    source = Preprocessed(text)
+    written = "".join(text[start:end] for start, end, origin in source.runs() if origin is not Origin.SYSTEM)
+    identifiers = frozenset(_WORD.findall(written))
+
+    def splice(pragma: re.Match[str]) -> str:
+        path, line = source.locate(pragma.start())
+        section = as_bytes(generate.section(pragma[1], identifiers))
+        return f'# 1 "{GENERATED}"\n{section}\n# {line + 1} {quote(as_bytes(path))}'
+
+    return _GENERATED_SECTION.sub(splice, text)
