@@ -17,7 +17,10 @@ def declare_all(arch: int) -> list[Declaration]:
     # Reading the signatures registers the enumerations in them, so it comes first.
     functions = overloads.choose(instructions(), arch)
     basics = [*types.enumerations(), *constants.of_chip(chip)]
-    later = [*types.structs_and_exports(overloads.braced_arities(functions)), *overloads.define(functions)]
+    later = [
+        *types.structs_and_exports(overloads.braced_arities(functions, arch)),
+        *overloads.define(functions),
+    ]
     basics += constants.plain({name for names, _ in later for name in names})
     known = {name for names, _ in basics + later for name in names}
     later += unimplemented.declare({name for name, _ in functions}, arch)

@@ -63,12 +63,14 @@ def choose(instructions: Iterable[Instruction], arch: int) -> list[Function]:
     return list(chosen.values())
 
 
-def braced_arities(functions: Sequence[Function]) -> dict[type, int]:
+def braced_arities(functions: Sequence[Function], arch: int) -> dict[type, int]:
     """The shortest braced list that stands for each struct.
 
-    Where overloads differ in a struct, as those of DataCopy do, a list means the smallest that can hold it.
+    Where overloads differ in a struct, as those of DataCopy do, a list means the smallest of the chip's own
+    that can hold it.
     """
     rivals: dict[object, dict[type, int]] = {}
+    native = set()
     for name, overload in functions:
         shape = _call_shape(overload)
         for place, item in enumerate(_written(overload)):
@@ -76,11 +78,14 @@ def braced_arities(functions: Sequence[Function]) -> dict[type, int]:
                 before = tuple(spelled.partition("<")[0] for spelled in shape[:place])
                 size = len(item.kind.fields) - len(template_fields(item.kind))
                 rivals.setdefault((name, before), {})[item.kind.struct] = size
+                if arch in overload.instruction.archs:
+                    native.add(item.kind.struct)
     shortest: dict[type, int] = {}
     for sizes in rivals.values():
+        own = [size for struct, size in sizes.items() if struct in native]
         for struct, size in sizes.items():
-            smaller = max((other for other in sizes.values() if other < size), default=0)
-            shortest[struct] = max(shortest.get(struct, 1), smaller + 1)
+            taken = [other for other in own if other < size or struct not in native]
+            shortest[struct] = max(shortest.get(struct, 1), max(taken, default=0) + 1)
     return shortest
 
 
