@@ -11,6 +11,7 @@ from ascsim.isa.cube.quantize import Converter, Quantization, check_mode
 from ascsim.isa.cube.units import unit_flags
 from ascsim.isa.dtypes import float32
 from ascsim.isa.faults import bad_argument, require_multiple, require_range, unsupported
+from ascsim.isa.move.atomics import store
 from ascsim.isa.plan import Plan
 from ascsim.isa.symbolic import Int, ceil_div, round_up
 from ascsim.isa.target import ARCH_950
@@ -127,7 +128,7 @@ def drain(
         (job.matrices, ceil_div(job.n, ROWS), round_up(job.m, ROWS) * ROWS), (src_matrix, src_block, size)
     )
     with unit_flags(plan, Pipe.FIX, job.unit_flag, fractals) as use:
-        converter = Converter(plan, how, dst.dtype, src.dtype, job.n)
+        converter = Converter(plan, Pipe.FIX, how, dst.dtype, src.dtype, job.n)
         for share in shares or (Share(dst, 0, job.m, 0, job.n),):
             for piece in _pieces(job, share.columns, dst.dtype.size):
                 shape = (job.matrices, share.rows, piece.groups, piece.width)
@@ -138,4 +139,7 @@ def drain(
                 ).used(use)
                 values, mode = converter.convert(values, partial(piece.pick, column=share.column))
                 target = share.dst.view(shape, (job.dst_matrix_stride, *piece.dst_strides), piece.dst_offset)
-                plan.copy(Pipe.FIX, target, values, mode)
+                if dst.memory is Memory.GM:
+                    store(plan, Pipe.FIX, target, values, mode)
+                else:
+                    plan.copy(Pipe.FIX, target, values, mode)

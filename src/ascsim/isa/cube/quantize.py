@@ -98,30 +98,29 @@ class Quantization:
 class Converter:
     """Unpacks the parameters once, and then converts the pieces of one Fixpipe."""
 
-    def __init__(self, plan: Plan, how: Quantization, dst: t.DataType, src: t.DataType, columns: Int) -> None:
-        self._plan, self._relu, self._dst = plan, how.relu, dst
+    def __init__(
+        self, plan: Plan, pipe: Pipe, how: Quantization, dst: t.DataType, src: t.DataType, columns: Int
+    ) -> None:
+        self._plan, self._pipe, self._relu, self._dst = plan, pipe, how.relu, dst
         self._scale: View | None = None
         self._shift: tuple[View, View, View] | None = None
         if not how.mode.scales:
             return
         if how.table is None:
             words = plan.temporary(t.uint64, (1,))
-            plan.copy(Pipe.FIX, words, Scalar(t.uint64, how.word))
+            plan.copy(self._pipe, words, Scalar(t.uint64, how.word))
         else:
             words = how.table.view((columns,), dtype=t.uint64).used(Use.UNBOUNDED)
         self._scale = self._apply(Function.AND, words.as_type(t.uint32), _SCALE_BITS).as_type(t.float32)
         upper = replace(words, dtype=t.int32, offset=4)
-        if (
+        if dst is t.int16:  # only the coupled chips do this: a shift, and no scale
+            self._shift = self._limits(upper, self._apply(Function.OR, upper, -1))
+        elif (
             src is t.int32
             and plan.chip.arch != ARCH_950
             and (how.table is not None or how.word & _SHIFT_FIRST)
         ):
-            wanted = self._field(upper, 4, 1)  # all ones where the sum is first shifted down into 16 bits
-            amount = self._apply(
-                Function.AND, self._apply(Function.ADD, self._apply(Function.AND, upper, 15), 1), wanted
-            )
-            high = self._apply(Function.XOR, self._apply(Function.AND, wanted, 0x7FFF8000), 0x7FFFFFFF)
-            self._shift = amount, self._apply(Function.XOR, high, -1), high
+            self._shift = self._limits(upper, self._field(upper, 4, 1))
         if dst in _BYTES:
             self._offset = self._field(upper, 5, 9)
             self._low = self._apply(Function.SHIFT_LEFT, self._field(upper, 14, 1), 7)
@@ -130,7 +129,7 @@ class Converter:
     def _apply(self, function: Function, first: View, second: View | int, dst: View | None = None) -> View:
         dst = dst or self._plan.temporary(first.dtype, first.shape)
         operand = Scalar.of(first.dtype, second) if isinstance(second, int) else second
-        self._plan.map(Pipe.FIX, function, dst, first, operand)
+        self._plan.map(self._pipe, function, dst, first, operand)
         return dst
 
     def _field(self, words: View, low: int, bits: int) -> View:
@@ -139,11 +138,17 @@ class Converter:
             Function.SHIFT_RIGHT, self._apply(Function.SHIFT_LEFT, words, 32 - low - bits), 32 - bits
         )
 
+    def _limits(self, upper: View, wanted: View) -> tuple[View, View, View]:
+        """A sum's shift and limits: those of 16 bits where `wanted` is all ones, and else no change."""
+        amount = self._apply(Function.ADD, self._apply(Function.AND, upper, 15), 1)
+        high = self._apply(Function.XOR, self._apply(Function.AND, wanted, 0x7FFF8000), 0x7FFFFFFF)
+        return self._apply(Function.AND, amount, wanted), self._apply(Function.XOR, high, -1), high
+
     def _as(self, dtype: t.DataType, values: View) -> View:
         if values.dtype is dtype:
             return values
         converted = self._plan.temporary(dtype, values.shape)
-        self._plan.copy(Pipe.FIX, converted, values)
+        self._plan.copy(self._pipe, converted, values)
         return converted
 
     def convert(self, values: View, columns: Callable[[View], View]) -> tuple[View, Mode]:
@@ -161,6 +166,8 @@ class Converter:
             amount, low, high = map(of, self._shift)
             values = self._apply(Function.SHIFT_RIGHT, values, amount)
             self._apply(Function.MIN, self._apply(Function.MAX, values, low, values), high, values)
+        if self._dst is t.int16:
+            return values, mode
         values = self._apply(Function.MUL, self._as(t.float32, values), of(self._scale))
         if self._dst not in _BYTES:
             return values, replace(mode, rounding=Rounding.NEAREST_AWAY) if self._dst is t.hifloat8 else mode

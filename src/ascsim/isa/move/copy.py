@@ -204,13 +204,6 @@ def _store_enhanced(
     _copy_enhanced(plan, dst, src, intri_params, enhanced_params.pad_mode)
 
 
-@_data_copy
-def _local_enhanced(
-    plan: Plan, dst: Local, src: Local, intri_params: DataCopyParams, enhanced_params: DataCopyEnhancedParams
-) -> None:
-    _copy_enhanced(plan, dst, src, intri_params, enhanced_params.pad_mode)
-
-
 def _to_vector_core(plan: Plan, dst: Tensor, src: Tensor, sub_block_id: Int) -> Path:
     if plan.target.kind is not KernelKind.MIX_1_2:
         raise unsupported("it needs a mix kernel with two vector cores to a cube core")
