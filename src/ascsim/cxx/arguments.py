@@ -16,8 +16,6 @@ Array = NDArray[Any]
 
 _BYTES = (bytes, bytearray, memoryview)
 _ALIGNMENT = 64
-# The headers make these of classes, so C++ does not call them floating-point types.
-_FLOATING_CLASSES = {"half": "float16", "bfloat16_t": "bfloat16"}
 
 
 def pack(kernel: Kernel, values: Sequence[object]) -> tuple["ctypes.Array[ctypes.c_char]", dict[str, Array]]:
@@ -45,12 +43,10 @@ def pack(kernel: Kernel, values: Sequence[object]) -> tuple["ctypes.Array[ctypes
 
 
 def _floating_type(parameter: Parameter) -> np.dtype[Any] | None:
-    if name := _FLOATING_CLASSES.get(parameter.type.rpartition("::")[2]):
-        if name == "bfloat16":
-            import ml_dtypes
+    if parameter.type == "bfloat16_t":
+        import ml_dtypes
 
-            return np.dtype(ml_dtypes.bfloat16)
-        return np.dtype(name)
+        return np.dtype(ml_dtypes.bfloat16)
     return np.dtype(f"f{parameter.element_size}") if parameter.category == "floating" else None
 
 
@@ -75,7 +71,7 @@ def _value_bytes(parameter: Parameter, value: object) -> bytes:
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
     floating = _floating_type(parameter)
-    if floating is None and parameter.category == "other":
+    if parameter.category == "other":
         return _struct_bytes(parameter, value)
     if isinstance(value, np.generic) and value.dtype.names is None:
         value = value.item()

@@ -1,13 +1,12 @@
 """Compiles one source, through the cache: to an object file for programs, or to device libraries for Python."""
 
-import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ascsim.cxx.device import DeviceBuild, Kernel
-from ascsim.cxx.embed import OBJECT, embed
+from ascsim.cxx.embed import OBJECT, embed, finish
 from ascsim.cxx.flags import Options
 from ascsim.cxx.inputs import cached_compilation
 from ascsim.cxx.messages import merge_warnings
@@ -52,7 +51,7 @@ def compile_object(source: Path, options: Options) -> Compiled:
             embed(compilation, units[0].path, module, kernels, folder)
         else:
             compile_host()
-            shutil.copyfile(units[0].path, folder / OBJECT)
+            finish(compilation, [units[0].path], folder)
         return kernels, definitions
 
     compiled = _through_cache(source, options, "object", build)

@@ -168,7 +168,9 @@ class DeviceBuild:
         script, library = folder / "device.ld", folder / library_name(side)
         script.write_text(_LINKER_SCRIPT)
         flags = ["-shared", "--gc-sections", "--eh-frame-hdr", "-z", "noexecstack", "-T", str(script)]
-        self._compilation.runner.run([*toolchain.lld(), *flags, self._units[side].path, "-o", library])
+        runner = self._compilation.runner
+        objects = [self._units[side].path, toolchain.conversions(runner)]
+        runner.run([*toolchain.lld(), *flags, *objects, "-o", library])
         script.unlink()
         addresses = {symbol.name: symbol.value for symbol in Elf(library.read_bytes()).symbols}
         return {record.signature: addresses[record.entry] - addresses[ANCHOR] for record in records}

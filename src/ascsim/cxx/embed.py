@@ -34,9 +34,15 @@ def embed(compilation: Compilation, host: Path, module: str, kernels: Sequence[K
     (folder / "module.c").write_text("\n".join(lines) + "\n")
     flags = ["-fPIC", "-fno-addrsig", f"-I{INCLUDE}"]
     compilation.runner.run([*toolchain.clang(), *flags, "-c", "module.c", "-o", "module.o"], cwd=folder)
-    compilation.runner.run([*toolchain.lld(), "-r", host, "module.o", "-o", OBJECT], cwd=folder)
+    finish(compilation, [host, folder / "module.o"], folder)
     for path in (*libraries, folder / "module.c", folder / "module.o"):
         path.unlink(missing_ok=True)
+
+
+def finish(compilation: Compilation, objects: Sequence[Path], folder: Path) -> None:
+    """Makes OBJECT in `folder` from these objects and the helpers that clang's code may call."""
+    runner = compilation.runner
+    runner.run([*toolchain.lld(), "-r", *objects, toolchain.conversions(runner), "-o", folder / OBJECT])
 
 
 def _literal(text: str) -> str:

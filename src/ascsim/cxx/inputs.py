@@ -83,5 +83,5 @@ def _rivals(files: Mapping[str, Origin], folders: Sequence[str]) -> Iterable[str
 @functools.cache
 def _driver_fingerprint() -> str:
     package = Path(__file__).parent
-    modules = sorted([*package.glob("*.py"), *package.glob("rewrite/*.py")])
+    modules = sorted([*package.glob("*.py"), *package.glob("*.c"), *package.glob("rewrite/*.py")])
     return digest([generate.fingerprint(), str(package), *(module.read_bytes() for module in modules)])

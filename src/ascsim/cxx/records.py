@@ -92,6 +92,7 @@ def _expand_pack(names: list[str], count: int) -> list[str]:
 
 def _parameter(elf: Elf, name: str, section: int, position: int) -> Parameter:
     type_name = elf.string(*elf.pointer(section, position)).partition("[T = ")[2][:-1]
+    type_name = {"_Float16": "half", "__bf16": "bfloat16_t"}.get(type_name, type_name)
     offset, size, is_pointer, category, element_size = elf.integers(section, position + 8, 5)
     return Parameter(name, offset, size, bool(is_pointer), type_name, _CATEGORIES[category], element_size)
 

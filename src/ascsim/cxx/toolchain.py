@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from ascsim.engine.cache import raise_if_disk_full
+from ascsim.engine.cache import cached, raise_if_disk_full
 from ascsim.engine.errors import CompileError
 
 T = TypeVar("T")
@@ -111,3 +111,10 @@ class Runner:
             self._cancelled = True
             for process in list(self._running):
                 process.kill()
+
+
+def conversions(runner: Runner) -> Path:
+    """The object file of conversions.c."""
+    source = Path(__file__).with_name("conversions.c")
+    command = [*clang(), "-O2", "-fPIC", "-ffunction-sections", "-fno-addrsig", "-c", str(source), "-o", "c.o"]
+    return cached("object", [*identity(), source.read_bytes()], lambda out: runner.run(command, cwd=out)) / "c.o"

@@ -86,7 +86,7 @@ template <class T>
 constexpr Category CategoryOf() {
     if constexpr (__is_enum(T)) return CategoryOf<__underlying_type(T)>();
     if (__is_same(T, bool)) return BOOLEAN;
-    if (__is_floating_point(T)) return FLOATING;
+    if (__is_floating_point(T) || __is_same(T, _Float16) || __is_same(T, __bf16)) return FLOATING;
     return !__is_integral(T) ? OTHER : __is_signed(T) ? SIGNED : UNSIGNED;
 }
 
