@@ -101,6 +101,7 @@ struct SmallFloat {
     constexpr SmallFloat(float value) : data(0) {
         const float magnitude = value < 0 ? -value : value;
         for (int code = 1; code < Format::kSign && magnitude != 0; ++code) {
+            if (!__builtin_isfinite(Format::Value(code))) continue;
             const double gap = __builtin_fabs(double{Format::Value(code)} - magnitude);
             const double best = __builtin_fabs(double{Format::Value(data)} - magnitude);
             if (gap < best || (gap == best && code % 2 == 0)) data = code;
