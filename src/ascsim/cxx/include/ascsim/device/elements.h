@@ -4,38 +4,9 @@
 
 #include <type_traits>
 
-#include "../host_float.h"
-
 // Built-in types, as with the vendor's compiler: no class converts and mixes in the same ways.
 using half = _Float16;
 using bfloat16_t = __bf16;
-
-// Clang calls these where the host has no such instruction, and device code links no support library.
-#define ASCSIM_SUPPORT extern "C" [[gnu::weak, gnu::visibility("hidden"), clang::no_sanitize("coverage")]]
-namespace AscendC::Detail {
-// Rounds to odd, so that a second rounding to fewer bits gives what a single one would.
-[[gnu::always_inline]] inline float NarrowToOdd(double value) {
-    const float nearest = static_cast<float>(value);
-    const uint32_t bits = __builtin_bit_cast(uint32_t, nearest);
-    if (nearest == value || value != value) return nearest;
-    return __builtin_bit_cast(float, (bits - (__builtin_fabs(nearest) > __builtin_fabs(value))) | 1);
-}
-}  // namespace AscendC::Detail
-ASCSIM_SUPPORT float __extendhfsf2(half value) {
-    return ascsim::host::from_half(__builtin_bit_cast(uint16_t, value));
-}
-ASCSIM_SUPPORT double __extendhfdf2(half value) { return __extendhfsf2(value); }
-ASCSIM_SUPPORT half __truncsfhf2(float value) {
-    return __builtin_bit_cast(half, ascsim::host::to_half(value));
-}
-ASCSIM_SUPPORT half __truncdfhf2(double value) { return __truncsfhf2(AscendC::Detail::NarrowToOdd(value)); }
-ASCSIM_SUPPORT bfloat16_t __truncsfbf2(float value) {
-    return __builtin_bit_cast(bfloat16_t, ascsim::host::to_bfloat16(value));
-}
-ASCSIM_SUPPORT bfloat16_t __truncdfbf2(double value) {
-    return __truncsfbf2(AscendC::Detail::NarrowToOdd(value));
-}
-#undef ASCSIM_SUPPORT
 
 namespace AscendC::Detail {
 constexpr float PowerOfTwo(int exponent) {
