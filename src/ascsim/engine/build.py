@@ -22,8 +22,9 @@ from .cache import cached, digest, raise_if_disk_full
 LIBRARY_NAME = "libascsim.so"
 NATIVE = Path(__file__).resolve().parent / "native"
 
+_MICROOPS = NATIVE / "microops"
 # Sources here are compiled once per instruction set; the engine picks one set at run time.
-_PER_INSTRUCTION_SET = NATIVE / "microops" / "kernels"
+_PER_INSTRUCTION_SET = _MICROOPS / "kernels"
 _AVX2 = ("-mavx2", "-mfma", "-mf16c")
 _X86_INSTRUCTION_SETS = {
     "avx2": _AVX2,
@@ -35,6 +36,8 @@ _FLAGS = (
     *("-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing"),
     *("-Wall", "-Wextra", "-Wno-psabi"),
 )
+# Micro-ops spell out their vectors. GCC would also pack their pointers into vectors, at up to thrice the time.
+_MICROOP_FLAGS = ("-fno-tree-vectorize", "-fno-tree-slp-vectorize")
 _SANITIZERS = ("address", "thread", "undefined")
 _INCLUDE = re.compile(rb'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
 
@@ -107,12 +110,14 @@ def _compiler() -> list[str]:
 
 def _units(extra_flags: tuple[str, ...]) -> list[_Unit]:
     """Baseline code comes first: of an inline function's copies the linker keeps the first."""
-    sources = sorted(NATIVE.rglob("*.cpp"))
-    flags = (*_FLAGS, *extra_flags)
-    units = [_Unit(source, flags) for source in sources]
+    units = [
+        _Unit(source, (*_FLAGS, *(_MICROOP_FLAGS if _MICROOPS in source.parents else ()), *extra_flags))
+        for source in sorted(NATIVE.rglob("*.cpp"))
+    ]
     if platform.machine() == "x86_64":
+        kernels = [unit for unit in units if unit.source.parent == _PER_INSTRUCTION_SET]
         for set_flags in _X86_INSTRUCTION_SETS.values():
-            units += [_Unit(s, (*flags, *set_flags)) for s in sources if s.parent == _PER_INSTRUCTION_SET]
+            units += [_Unit(source, (*flags, *set_flags)) for source, flags in kernels]
     return units
 
 

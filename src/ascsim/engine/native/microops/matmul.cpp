@@ -31,13 +31,34 @@ View PackRows(uint8_t* to, Type type, int64_t pitch, Mode mode, const View& sour
     return rows;
 }
 
-// Writes b[n1, n0, k1, k0], of 32-bit words, as [n1][pitch][kPanelWidth].
+// Writes b[n1, n0, k1, k0] as [n1][pitch][kPanelWidth], in its own type.
 void PackPanels(uint8_t* to, int64_t pitch, const View& b) {
-    const int64_t line = 4 * kPanelWidth, *shape = b.shape;
+    const int64_t size = SizeOf(b.type), line = size * kPanelWidth, *shape = b.shape;
     const View panels{
-        to, b.type, 4, {shape[0], shape[1], shape[2], shape[3]}, {pitch * line, 4, shape[3] * line, line}};
+        to, b.type, 4, {shape[0], shape[1], shape[2], shape[3]}, {pitch * line, size, shape[3] * line, line}};
     if (shape[1] < kPanelWidth) std::memset(to, 0, shape[0] * pitch * line);
     Map(Function::kCopy, {}, panels, &b);
+}
+
+// Writes b as Product::b has it. `spare` is as large as `to`.
+void PackRight(uint8_t* to, uint8_t* spare, int64_t pitch, Mode mode, const View& b) {
+    if (IsInteger(b.type)) {
+        const View rows = PackRows(spare, Type::kInt16, pitch, mode, b);
+        PackPanels(to, pitch,
+                   {spare,
+                    Type::kUint32,
+                    4,
+                    {b.shape[0], b.shape[1], 1, pitch},
+                    {rows.stride[0], rows.stride[1], 0, 4}});
+    } else if (b.type == Type::kFloat32 && !mode.flush) {
+        PackPanels(to, pitch, b);
+    } else {
+        // Narrow elements are the cheaper to transpose.
+        PackPanels(spare, pitch, b);
+        const int64_t count = b.shape[0] * pitch * kPanelWidth;
+        Convert({{}, false, mode.flush}, {to, Type::kFloat32, 1, {count}, {4}},
+                {spare, b.type, 1, {count}, {SizeOf(b.type)}});
+    }
 }
 
 void ShortenMantissas(uint8_t* data, int64_t count, Mode mode) {
@@ -66,22 +87,12 @@ void Multiply(Mode mode, const View& c, const View& a, const View& b, const View
     const int64_t c_bytes = in_place ? 0 : panels * rows * line;
     static thread_local Scratch scratch;
     uint8_t* const packed_a = scratch.Reserve(a_bytes + 2 * b_bytes + c_bytes + rows * sizeof(int64_t));
-    uint8_t *const packed_b = packed_a + a_bytes, *const b_rows = packed_b + b_bytes,
-                   *const own_c = b_rows + b_bytes;
+    uint8_t *const packed_b = packed_a + a_bytes, *const spare = packed_b + b_bytes,
+                   *const own_c = spare + b_bytes;
     auto* const row_offsets = reinterpret_cast<int64_t*>(own_c + c_bytes);
 
     PackRows(packed_a, input, pitch, mode, a);
-    if (b.type == Type::kFloat32 && !mode.flush) {
-        PackPanels(packed_b, pitch, b);
-    } else {
-        const View wide = PackRows(b_rows, input, pitch, mode, b);
-        PackPanels(packed_b, pitch,
-                   {b_rows,
-                    Type::kUint32,
-                    4,
-                    {panels, b.shape[1], 1, pitch},
-                    {wide.stride[0], wide.stride[1], 0, 4}});
-    }
+    PackRight(packed_b, spare, pitch, mode, b);
     if (integers && depth % 2 != 0) {
         for (int64_t row = 0; row < rows; ++row) Write<int16_t>(packed_a + row * pitch * 4 + depth * 2, 0);
     }
