@@ -1,0 +1,231 @@
+// The boundary between kernel code and the engine: ways in, and ways out when something goes wrong.
+#include <cstdio>
+#include <cstring>
+
+#include "launch.h"
+
+namespace ascsim {
+namespace {
+
+constexpr uint64_t kStackReserve = 256 << 10;  // the engine must never be the one to run out
+
+__attribute__((tls_model("initial-exec"))) thread_local Core* current = nullptr;
+
+Finding Note(Core& core, const char* kind, const char* message, int64_t site) {
+    return {"note", {core.At({site})}, {}, "{\"kind\": " + JsonString(kind) + ", \"message\": " + JsonString(message) + "}"};
+}
+
+// Runs engine code. False if the core must end.
+template <class Work>
+bool Attempt(Core& core, Work&& work) {
+    try {
+        work();
+        return true;
+    } catch (const std::bad_alloc&) {
+        core.launch.findings.Add({"host-exhausted", {core.At(core.last_site)}});
+    } catch (Abort) {
+    }
+    core.launch.failed = true;
+    return false;
+}
+
+// Runs engine code for a native kernel, whose frames are left behind if the core must end.
+template <class Work>
+void FromNative(Core& core, int64_t site, Work&& work) {
+    core.in_kernel = false;
+    const bool going_on = Attempt(core, [&] {
+        if (reinterpret_cast<uint64_t>(__builtin_frame_address(0)) - core.stack.start < kStackReserve) {
+            core.Fail(Note(core, "crash", "the kernel ran out of stack", site));
+        }
+        work();
+    });
+    if (!going_on) siglongjmp(core.exit, 1);
+    core.in_kernel = true;
+}
+
+template <class Work>
+int FromInterpreter(Work&& work) {
+    Core& core = *current;
+    core.holds_interpreter = true;
+    const bool going_on = !core.ended_early && Attempt(core, [&] { work(core); });
+    core.holds_interpreter = false;
+    core.ended_early = !going_on;
+    return !going_on;
+}
+
+Core& CoreOfKernel() {
+    if (current) return *current;
+    std::fputs("ascsim: a device function was called outside a kernel\n", stderr);
+    std::exit(2);
+}
+
+int64_t SiteOf(const Core& core, const void* return_address) {
+    return reinterpret_cast<int64_t>(core.site ? core.site : return_address);
+}
+
+__attribute__((noinline)) uint64_t AccessSlowly(Core& core, const ScalarAccess& access, uint64_t bits) {
+    FromNative(core, access.site, [&] { core.scalar.Access(core, access, bits); });
+    return bits;
+}
+
+template <int kSize, bool kWrites>
+inline void Touch(const void* pointer, const void* return_address) {
+    Core* core = current;
+    const auto address = reinterpret_cast<uint64_t>(pointer);
+    if (!core || core->stack.Has(address)) return;
+    if (address - reinterpret_cast<uint64_t>(static_cast<ascsim_core*>(core)) < sizeof(ascsim_core)) return;
+    if (core->image.whole.Has(address) || core->image.thread_locals.Has(address) || !core->check) return;
+    // Runs are told apart by the true return address; `site` only names the access.
+    const auto site = reinterpret_cast<int64_t>(return_address);
+    if (!core->scalar.Continues(address, site, kWrites)) AccessSlowly(*core, {address, kSize, kWrites, true, site}, 0);
+}
+
+template <class Word>
+uint64_t Peek(uint64_t address) {
+    Word word;
+    std::memcpy(&word, reinterpret_cast<void*>(address), sizeof word);
+    return word;
+}
+
+template <class Word>
+void Poke(uint64_t address, Word word) {
+    std::memcpy(reinterpret_cast<void*>(address), &word, sizeof word);
+}
+
+inline uint64_t LoadBits(uint64_t address, int size) {
+    return size == 4 ? Peek<uint32_t>(address) : size == 2 ? Peek<uint16_t>(address) : size == 1 ? Peek<uint8_t>(address) : Peek<uint64_t>(address);
+}
+
+inline void StoreBits(uint64_t address, int size, uint64_t bits) {
+    size == 4 ? Poke<uint32_t>(address, bits) : size == 2 ? Poke<uint16_t>(address, bits) : size == 1 ? Poke<uint8_t>(address, bits) : Poke(address, bits);
+}
+
+void OnTrap(const char* signal, uint64_t instruction, uint64_t address) {
+    Core* core = current;
+    if (!core || !core->in_kernel) return;
+    // An interrupt must not unwind from the C library, which may hold a lock. It will come again.
+    if (!signal && !(core->launch.stop_reason && core->image.whole.Has(instruction))) return;
+    core->in_kernel = false;
+    core->trap = signal ? signal : "";
+    core->trap_instruction = instruction;
+    core->trap_address = address;
+    siglongjmp(core->exit, 1);
+}
+
+void ReportTrap(Core& core) {
+    // Sites are return addresses, which point just after their instruction.
+    if (core.image.whole.Has(core.trap_instruction)) core.last_site = {static_cast<int64_t>(core.trap_instruction + 1)};
+    if (!*core.trap) core.launch.CheckStop(core);
+    const bool overflow = core.trap_address - (core.stack.start - kStackReserve) < 2 * kStackReserve;
+    if (overflow) core.Fail(Note(core, "crash", "the kernel ran out of stack", core.last_site.address));
+    core.Fail({"signal", {core.At(core.last_site)}, {static_cast<int64_t>(core.trap_address)}, "{\"signal\": " + JsonString(core.trap) + "}"});
+}
+
+}  // namespace
+
+void CatchKernelTraps() { CatchTraps(OnTrap); }
+
+void RunCore(Core& core) {
+    const ascsim_launch_spec& spec = core.launch.spec;
+    const ascsim_entry entry = core.is_cube ? spec.cube_entry : spec.vector_entry;
+    current = &core;
+    if (core.launch.interpreted()) {
+        entry(spec.arguments);
+    } else if (sigsetjmp(core.exit, 0) == 0) {
+        core.image = ImageAround(reinterpret_cast<uint64_t>(entry));
+        // Unchecked pointers reach on-chip memory without our knowing, so it cannot be poisoned later.
+        if (!core.check && !core.is_cube) core.on_chip.Open(1);
+        core.in_kernel = true;
+        if (entry) entry(spec.arguments);
+        core.in_kernel = false;
+    } else {
+        core.ended_early = true;
+    }
+    Attempt(core, [&] {
+        if (core.trap) ReportTrap(core);
+        core.ended_early ? core.scalar.EndStretch(core) : Finish(core);
+    });
+    current = nullptr;
+}
+
+}  // namespace ascsim
+
+using namespace ascsim;
+
+extern "C" {
+
+ascsim_core* ascsim_current_core() { return current; }
+
+int64_t ascsim_issue(const int64_t* call) {
+    Core& core = CoreOfKernel();
+    const int64_t site = SiteOf(core, __builtin_return_address(0));
+    FromNative(core, site, [&] { Issue(core, call, site); });
+    return core.results[0];
+}
+int64_t ascsim_issue_cube(const int64_t* call) __attribute__((alias("ascsim_issue")));
+int64_t ascsim_issue_vector(const int64_t* call) __attribute__((alias("ascsim_issue")));
+
+uint64_t ascsim_load(uint64_t address, int size, uint64_t limit, uint64_t handle) {
+    Core& core = CoreOfKernel();
+    const int64_t site = SiteOf(core, __builtin_return_address(0));
+    if (core.scalar.Continues(address, site, false)) return LoadBits(address, size);
+    return AccessSlowly(core, {address, size, false, false, site, limit, handle}, 0);
+}
+
+void ascsim_store(uint64_t address, int size, uint64_t limit, uint64_t handle, uint64_t bits) {
+    Core& core = CoreOfKernel();
+    const int64_t site = SiteOf(core, __builtin_return_address(0));
+    if (core.scalar.Continues(address, site, true)) return StoreBits(address, size, bits);
+    AccessSlowly(core, {address, size, true, false, site, limit, handle}, bits);
+}
+
+void ascsim_fail(const char* kind, const char* message) {
+    Core& core = CoreOfKernel();
+    const int64_t site = SiteOf(core, __builtin_return_address(0));
+    FromNative(core, site, [&] { core.Fail(Note(core, kind, message, site)); });
+    __builtin_unreachable();
+}
+
+int ascsim_try_issue(const int64_t* call, int64_t site) {
+    return FromInterpreter([&](Core& core) { Issue(core, call, site); });
+}
+
+int ascsim_try_access(const uint64_t* words, int64_t site) {
+    return FromInterpreter([&](Core& core) {
+        const ScalarAccess access{words[0], static_cast<int>(words[1]), words[5] != 0, false, site, words[2], words[3]};
+        uint64_t bits = access.writes ? words[4] : 0;
+        if (!core.scalar.Continues(access.address, site, access.writes)) {
+            core.scalar.Access(core, access, bits);
+        } else if (access.writes) {
+            StoreBits(access.address, access.size, bits);
+        } else {
+            bits = LoadBits(access.address, access.size);
+        }
+        core.results[0] = bits;
+    });
+}
+
+int ascsim_try_fail(const char* kind, const char* message, int64_t site) {
+    return FromInterpreter([&](Core& core) {
+        core.last_site = {site};
+        if (!kind) core.launch.CheckStop(core);
+        if (!kind) throw Abort{};
+        core.Fail(Note(core, kind, message, site));
+    });
+}
+
+#define ASCSIM_TRACE(size)                                                                                              \
+    ASCSIM_API void __sanitizer_cov_load##size(const void* at) { Touch<size, false>(at, __builtin_return_address(0)); } \
+    ASCSIM_API void __sanitizer_cov_store##size(const void* at) { Touch<size, true>(at, __builtin_return_address(0)); }
+ASCSIM_TRACE(1)
+ASCSIM_TRACE(2)
+ASCSIM_TRACE(4)
+ASCSIM_TRACE(8)
+ASCSIM_TRACE(16)
+
+ASCSIM_API void __ubsan_handle_divrem_overflow_minimal_abort() {
+    Core& core = CoreOfKernel();
+    const int64_t site = SiteOf(core, __builtin_return_address(0));
+    FromNative(core, site, [&] { core.Fail(Note(core, "divide-by-zero", "the scalar unit divides an integer by zero", site)); });
+}
+}

@@ -1,0 +1,183 @@
+// Carries out a task that moves or computes data, with the checks around it.
+#include <cstring>
+
+#include "definedness.h"
+#include "launch.h"
+
+namespace ascsim {
+namespace {
+
+constexpr int64_t kLongTask = 1 << 15;  // elements; worth handing the interpreter to another thread
+constexpr int64_t kBlock = 32;
+
+bool IsIndexed(const Task& task) { return task.action == Action::kGather || task.action == Action::kScatter; }
+int TableOf(const Task& task) { return task.action == Action::kGather; }
+
+// Reads a gather's or scatter's offsets, and widens its table to their hull.
+std::vector<uint32_t> ReadOffsets(Core& core, Task& task) {
+    const View& view = task.operands[2].view;
+    std::vector<uint32_t> offsets(ElementCount(view));
+    View as_words = view;
+    as_words.type = Type::kUint32;
+    Copy(Dense(view, offsets.data(), Type::kUint32), as_words);
+    const int index = TableOf(task);
+    Operand& table = task.operands[index];
+    const auto [least, most] = std::minmax_element(offsets.begin(), offsets.end());
+    table.low = table.offset + *least;
+    table.high = table.offset + *most + SizeOf(table.view.type);
+    const int64_t size = table.region ? table.region->size : table.limit;
+    const bool global = table.region && table.region->global();
+    if (table.high > size) core.Fail({global ? "outside-array" : "outside-memory", {core.At(task, index)}, {size}});
+    if (table.high > table.limit) core.Report({"outside-buffer", {core.At(task, index)}, {table.limit}});
+    return offsets;
+}
+
+// The bytes of a table that offsets name, to the nearest block: no transfer is finer than that.
+template <class Visit>
+void ForEachIndexedRange(const Operand& table, const std::vector<uint32_t>& offsets, Visit&& visit) {
+    const int64_t first = table.low / kBlock, size = SizeOf(table.view.type);
+    std::vector<uint8_t> touched((table.high - 1) / kBlock - first + 2);
+    for (const uint32_t offset : offsets) {
+        touched[(table.offset + offset) / kBlock - first] = touched[(table.offset + offset + size - 1) / kBlock - first] = 1;
+    }
+    for (size_t block = 0; block < touched.size(); ++block) {
+        const size_t start = block;
+        while (touched[block]) ++block;
+        if (block == start) continue;
+        visit(Footprint::Range(std::max<int64_t>(table.low, (first + start) * kBlock), std::min<int64_t>(table.high, (first + block) * kBlock)));
+    }
+}
+
+void ObserveOperand(Core& core, const Task& task, int index, const std::vector<uint32_t>& offsets) {
+    const Operand& operand = task.operands[index];
+    Access access;
+    access.site = task.SiteOf(operand);
+    access.core = core.id;
+    access.epoch = core.pipes[task.pipe].epoch;
+    access.progress = core.progress;
+    access.traits = operand.planned->use & (kRounded | kGated | kPipelined);
+    if (task.Writes(index)) access.traits = (access.traits & ~kRounded) | Access::kWrite;
+    if (task.action == Action::kAtomic && index == 0) access.traits |= Access::kAtomic;
+    access.lane = access.pipe = task.pipe;
+    // The scalar unit waits for what it loads from GM, which an atomic does too.
+    if (task.pipe == kScalarPipe && operand.region->global() && (!task.Writes(index) || task.action == Action::kAtomic)) {
+        access.lane = kIssueLane;
+    }
+    const auto observe = [&](const Footprint& bytes) {
+        access.bytes = bytes;
+        Observe(core, *operand.region, access);
+    };
+    if (IsIndexed(task) && index == TableOf(task)) return ForEachIndexedRange(operand, offsets, observe);
+    operand.ForEachFootprint(observe);
+}
+
+// Points each view at its bytes as they are now. A rounded load that overhangs its array gets a padded copy.
+void Resolve(Core& core, Task& task, std::vector<uint8_t>& padded) {
+    for (int index = 0; index < task.operand_count; ++index) {
+        Operand& operand = task.operands[index];
+        Region* region = operand.region;
+        if (operand.planned->memory == kImmediate) operand.view.data = reinterpret_cast<uint8_t*>(&operand.immediate) + operand.offset;
+        if (operand.planned->memory == kTemporary) operand.view.data = region->data + operand.offset;
+        if (operand.planned->memory != kGlobalMemory) continue;
+
+        if (task.Writes(index) || operand.high - operand.low > kMaxPolledBytes) {
+            ++core.progress;
+            core.budget = 0;
+        } else {
+            ++core.budget;
+        }
+        if (task.action != Action::kAtomic && region->has_atomics.load(std::memory_order_acquire)) {
+            operand.ForEachFootprint([&](const Footprint& bytes) { core.launch.atomics.Settle(*region, bytes); });
+        }
+        if (operand.high > region->size) {
+            padded.assign(region->data + operand.low, region->data + region->size);
+            padded.resize(operand.high - operand.low, kPoisonByte);
+            operand.view.data = padded.data() + (operand.offset - operand.low);
+        }
+    }
+}
+
+Status Compute(Core& core, Task& task) {
+    const Operand* operands = task.operands;
+    const View& target = operands[0].view;
+    switch (task.action) {
+        case Action::kMap: {
+            View sources[3];
+            for (int index = 1; index < task.operand_count; ++index) sources[index - 1] = operands[index].view;
+            return Map(Function{task.function}, task.mode, target, sources);
+        }
+        case Action::kAtomic: core.launch.atomics.Store(core, task); break;
+        case Action::kReduce: return Reduce(Reduction{task.function}, task.mode, target, operands[1].view);
+        case Action::kGather: return Gather(target, operands[1].view.data, operands[2].view);
+        case Action::kScatter: return Scatter(target.data, operands[1].view, operands[2].view);
+        case Action::kMatmul:
+            return Matmul(task.mode, target, operands[1].view, operands[2].view, task.operand_count > 3 ? &operands[3].view : nullptr,
+                          task.numbers[0]);
+        case Action::kPoison: {
+            uint64_t poison = ~uint64_t{0};
+            View source = target;
+            source.data = reinterpret_cast<uint8_t*>(&poison);
+            std::fill_n(source.stride, source.rank, 0);
+            Copy(target, source);
+            break;
+        }
+        case Action::kLoad: {
+            int64_t& result = core.results[task.numbers[0] & (ASCSIM_RESULTS - 1)] = 0;
+            std::memcpy(&result, target.data, SizeOf(target.type));
+            break;
+        }
+        default: RunCallback(core, task);
+    }
+    return Status::kOk;
+}
+
+// Repeats a load from GM as it could have gone before the stores that it races with.
+void RedoWithStaleBytes(Core& core, Task& task, int index) {
+    Operand& operand = task.operands[index];
+    if (task.action != Action::kMap && task.action != Action::kLoad) return;
+    const uint8_t* start = operand.view.data - (operand.offset - operand.low);
+    std::vector<uint8_t> old(start, start + (operand.high - operand.low));
+    core.suspicions.ApplyStale(old.data(), operand.low, operand.high);
+    operand.view.data = old.data() + (operand.offset - operand.low);
+    Compute(core, task);
+}
+
+}  // namespace
+
+void Execute(Core& core, Task& task) {
+    const bool is_long = task.operand_count && (task.action == Action::kMatmul || ElementCount(task.operands[0].view) >= kLongTask);
+    const WithoutInterpreter unlocked(core, core.holds_interpreter && core.launch.machine.threads > 1 && is_long);
+    std::vector<uint8_t> padded;
+    std::vector<uint32_t> offsets;
+    Resolve(core, task, padded);
+    if (core.check) CheckSinks(core, task);
+    if (IsIndexed(task)) offsets = ReadOffsets(core, task);
+
+    const auto observe = [&](auto&& wanted) {
+        for (int index = task.operand_count; index-- > 0;) {  // sources first
+            const int memory = task.operands[index].planned->memory;
+            if (memory >= ASCSIM_MEMORIES || !wanted(memory == kGlobalMemory && !task.Writes(index))) continue;
+            ObserveOperand(core, task, index, offsets);
+            if (!core.suspicions.stale.empty()) RedoWithStaleBytes(core, task, index);
+            core.suspicions.stale.clear();
+        }
+    };
+    if (core.check) observe([](bool loads_global) { return !loads_global; });
+    // A selection's tags depend on its chooser, which the task may overwrite.
+    const bool tags_first = task.action == Action::kMap && Function{task.function} == Function::kSelect;
+    if (core.check && tags_first) Propagate(core, task, offsets);
+    const Status status = Compute(core, task);
+    core.landed.store(core.progress, std::memory_order_release);
+    if (status == Status::kNoSuchOp) {
+        core.Fail({"no-such-op", {core.At(task.site, task.pipe)},
+                   {int64_t(task.action), task.function, int64_t(task.operands[0].view.type), int64_t(task.operands[1].view.type)}});
+    }
+    if (!core.check) return;
+    if (status == Status::kDividedByZero) core.Report({"vector-divide-by-zero", {core.At(task, task.operand_count - 1)}});
+    observe([](bool loads_global) { return loads_global; });
+    if (!tags_first) Propagate(core, task, offsets);
+    core.suspicions.taints.clear();
+    if (!core.suspicions.overwrites.empty()) core.suspicions.JudgeOverwrites(core);
+}
+
+}  // namespace ascsim

@@ -1,0 +1,65 @@
+// Raw findings: what was seen and where. engine/diagnosis.py words them and gives each its severity.
+#pragma once
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+namespace ascsim {
+
+struct Site {
+    int64_t address = 0;  // a return address; negative for an interpreted kernel's own numbering
+    uint32_t opcode = 0;  // 0 for a scalar access
+    int32_t argument = -1;
+};
+
+constexpr uint32_t kHost = ~0u;
+
+// One of the places that a finding is about.
+struct Witness {
+    Site site;
+    uint32_t core = kHost;
+    int pipe = 0;
+    int memory = -1;
+    std::string array = {};  // the name of a range of GM
+    int64_t low = 0, high = 0;
+    bool writes = false;
+    std::vector<int64_t> numbers = {};
+};
+
+struct Finding {
+    const char* code;
+    std::vector<Witness> witnesses;  // where it went wrong comes first
+    std::vector<int64_t> numbers = {};
+    std::string details = {};  // a JSON object
+};
+
+std::string JsonString(const std::string& text);
+std::string ToJson(const Finding& finding, size_t cores);
+
+// One finding stands for all that have its code and sites.
+class Findings {
+public:
+    // A finding with an excuse is dropped if that site turns out to poll.
+    void Add(Finding finding, int64_t excuse = 0);
+    void MarkPolling(int64_t site);
+    bool IsPolling(int64_t site);
+    std::string Json();
+
+private:
+    struct Entry {
+        Finding finding;
+        std::set<uint32_t> cores;
+        size_t order;
+        int64_t excuse;
+    };
+    std::mutex mutex_;
+    std::map<std::tuple<std::string, int64_t, int64_t>, Entry> entries_;
+    std::set<int64_t> polling_;
+    bool overflowed_ = false;
+};
+
+}  // namespace ascsim

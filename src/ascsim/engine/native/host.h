@@ -1,0 +1,54 @@
+// All that the engine's core needs from the operating system. host.cpp has it for Linux.
+#pragma once
+#include <cstdint>
+#include <string>
+
+namespace ascsim {
+
+struct Span {
+    bool Has(uint64_t address) const { return address - start < size; }
+    uint64_t start = 0, size = 0;
+};
+
+// An address as the file it was loaded from has it.
+struct Location {
+    std::string object;
+    int64_t address;
+};
+Location Locate(int64_t address);
+
+// The loaded object around an address, and this thread's variables of that object.
+struct Image {
+    Span whole, thread_locals;
+};
+Image ImageAround(uint64_t address);
+bool IsInAnyImage(uint64_t address);
+
+Span ThreadStack();
+
+// Address space for one core's memories, kMemorySpacing apart; aligned to 4 GiB if that can be had.
+constexpr uint64_t kMemorySpacing = 1 << 24;
+uint8_t* MapCoreSpace();
+void MapMemory(uint8_t* start, size_t size);
+
+using Thread = uintptr_t;
+bool StartThread(void* (*run)(void*), void* argument);
+Thread CurrentThread();
+void Interrupt(Thread thread);
+
+// Asked about each fault (`signal` names it) and each Interrupt (`signal` is null), on the thread
+// concerned. If it returns, a fault goes to the handler that was there before.
+using TrapHandler = void (*)(const char* signal, uint64_t instruction, uint64_t address);
+void CatchTraps(TrapHandler handler);
+
+// Lets this thread survive running out of stack.
+class TrapStack {
+public:
+    TrapStack();
+    ~TrapStack();
+
+private:
+    char* stack_;
+};
+
+}  // namespace ascsim

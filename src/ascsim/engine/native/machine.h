@@ -1,0 +1,35 @@
+// What the engine is told about a chip and a launch's options. engine/machine.py packs it.
+#pragma once
+#include <cstdint>
+
+#include "abi.h"
+
+namespace ascsim {
+
+// Pipes are numbered as in chips/model.py. The engine knows only that the first one issues the rest.
+constexpr int kScalarPipe = 0;
+constexpr int kPipes = 7;
+constexpr int kGlobalMemory = 0;
+
+struct CoreTraits {
+    int64_t pipes;          // a bit for each pipe that the core has
+    int64_t in_order;       // pipes that finish an instruction before they start the next
+    int64_t auto_barriers;  // pipes on which the compiler inserts barriers
+    int64_t auto_flags;     // pipes that the compiler orders with the scalar pipe
+};
+
+struct Machine {
+    int64_t target;  // the service's name for the chip and the kind of kernel
+    int64_t cubes;   // per group
+    int64_t vectors;
+    int64_t resident_groups;  // how many groups the chip runs at once
+    int64_t threads;
+    int64_t check;
+    int64_t log;
+    int64_t shared_memories;  // whether the cores of a group reach each other's memories
+    CoreTraits traits[2];     // of a vector core and of a cube core
+    int64_t capacity[ASCSIM_MEMORIES];
+    int64_t registers[ASCSIM_REGISTERS];
+};
+
+}  // namespace ascsim

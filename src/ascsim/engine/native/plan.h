@@ -1,0 +1,82 @@
+// A plan as isa/steps.py encodes it: code that computes numbers from a call, and steps that use them.
+#pragma once
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "microops/microops.h"
+
+namespace ascsim {
+
+// Mirrors isa/symbolic.py.
+enum class Op : uint8_t {
+    kAdd, kSub, kMul, kDiv, kMod, kAnd, kOr, kXor, kShiftLeft, kShiftRight, kMin, kMax, kLess, kLessEqual,
+    kEqual, kNotEqual, kWhere, kPopcount, kRegister, kGuardTrue, kGuardBetween, kCount
+};
+
+// Mirrors isa/steps.py, which says what each one takes.
+enum class Action : uint8_t {
+    kMap, kAtomic, kReduce, kGather, kScatter, kMatmul, kCallback, kPoison, kLoad, kUnitWait, kUnitSet,
+    kSetFlag, kWaitFlag, kBarrier, kBarrierAll, kSignal, kAwait, kLock, kUnlock, kClean,
+    kQueueCreate, kQueueAlloc, kQueuePut, kQueueGet, kQueueFree, kQueueQuery, kQueueDrain, kEventTake,
+    kEventRelease, kSetRegister, kResult, kNote, kCount
+};
+
+// These two mirror isa/views.py.
+enum Use : uint8_t { kRounded = 1, kGated = 2, kPipelined = 4, kSink = 8, kUnbounded = 16 };
+enum Store : uint8_t { kTemporary = 16, kConstant = 17, kImmediate = 18 };
+
+constexpr int kMaxViews = 8;
+constexpr int kMaxNumbers = 24;
+
+using Slot = uint32_t;
+
+struct PlannedView {
+    uint8_t memory;  // or a Store
+    uint8_t neighbour;
+    Type type;
+    uint8_t use;
+    int8_t argument;
+    uint8_t cache_mode;
+    uint8_t rank;
+    uint32_t alignment;
+    Slot origin, offset, limit, handle;
+    Slot shape[kMaxRank];
+    Slot stride[kMaxRank];
+};
+
+struct Step {
+    Action action;
+    uint8_t pipe;
+    uint8_t function;
+    Mode mode;
+    std::vector<Slot> numbers;
+    std::vector<PlannedView> views;
+};
+
+class Plan {
+public:
+    // Null if the bytes are not a plan for a call with this many values.
+    static std::unique_ptr<Plan> Decode(std::string_view bytes, size_t values);
+
+    // Fills in `slots`, which start with the call's values. False if the plan is not for this call.
+    bool Evaluate(int64_t* slots, const int64_t* registers) const;
+
+    size_t slot_count = 0;
+    Slot scratch = 0;  // bytes of temporaries
+    std::vector<Step> steps;
+    std::string data;
+
+private:
+    struct Code {
+        Op op;
+        Slot to, a, b, c;
+    };
+    size_t values_ = 0;
+    std::vector<int64_t> constants_;
+    std::vector<Code> code_;
+};
+
+}  // namespace ascsim

@@ -1,0 +1,230 @@
+#include "scalar.h"
+
+#include <cstring>
+#include <utility>
+
+#include "definedness.h"
+#include "launch.h"
+
+namespace ascsim {
+namespace {
+
+constexpr int64_t kLongestGrant = 4096;
+constexpr int64_t kRepeatsPerGrant = 64;
+
+int64_t OffsetIn(const Region& region, uint64_t address) { return address - reinterpret_cast<uint64_t>(region.data); }
+
+Witness WitnessOf(Core& core, const Region& region, const ScalarAccess& access) {
+    const int64_t offset = OffsetIn(region, access.address);
+    return core.At({access.site}, kScalarPipe, region, offset, offset + access.size, access.writes);
+}
+
+}  // namespace
+
+// Null for memory that is the program's own, such as its constants.
+Region* ScalarUnit::Locate(Core& core, const ScalarAccess& access) {
+    Region* region = FindRegion(core, access.address);
+    if (!region) {
+        const Span arguments{reinterpret_cast<uint64_t>(core.launch.spec.arguments), uint64_t(core.launch.spec.arguments_size)};
+        if (!core.launch.interpreted()) {
+            if (core.stack.Has(access.address) || arguments.Has(access.address)) return nullptr;
+            if (!core.image.thread_locals.size) core.image = ImageAround(core.image.whole.start);
+            if (IsInAnyImage(access.address)) return nullptr;
+        }
+        core.Fail({"wild-address", {core.At({access.site})}, {static_cast<int64_t>(access.address)}});
+    }
+    const auto here = [&] { return WitnessOf(core, *region, access); };
+    if (OffsetIn(*region, access.address) + access.size > region->size) {
+        core.Fail({region->global() ? "outside-array" : "outside-memory", {here()}, {region->size}});
+    }
+    if (access.writes && region->flags & ASCSIM_READ_ONLY) core.Fail({"read-only", {here()}});
+    if (core.check && !region->global()) {
+        if (access.limit && access.address + access.size > (access.limit + 31) / 32 * 32) {
+            core.Report({"outside-buffer", {here()}, {OffsetIn(*region, access.limit)}});
+        }
+        core.queues.CheckUse(core, access.handle, {access.site}, kScalarPipe);
+    }
+    return region;
+}
+
+void ScalarUnit::Record(Core& core, Region& region, const ScalarAccess& access, const Footprint& bytes, bool repeated) {
+    ascsim::Access record;
+    record.bytes = bytes;
+    record.site = {access.site};
+    record.core = core.id;
+    record.epoch = core.pipes[kScalarPipe].epoch + 1;
+    record.progress = core.progress;
+    record.pipe = kScalarPipe;
+    record.lane = region.global() && !access.writes ? kIssueLane : kScalarPipe;
+    record.traits = (access.raw ? Access::kRaw : 0) | (repeated ? Access::kRepeated : 0);
+    if (access.writes) {
+        record.traits |= Access::kWrite;
+        if (region.global()) {
+            record.traits |= Access::kCached | Access::kDirty;
+            auto& hull = dirty.try_emplace(&region, bytes.low, bytes.high).first->second;
+            hull = {std::min(hull.first, bytes.low), std::max(hull.second, bytes.high)};
+        }
+        const auto guard = region.Guard();
+        bytes.ForEachRun([&](int64_t low, int64_t high) { region.shadow.Fill(low, high, kDefined); });
+    }
+    Observe(core, region, std::move(record));
+}
+
+// Lets a run go on for as long as it stays in bounds and, if it loads, on defined bytes.
+void ScalarUnit::Grant(Core& core, Run& run) {
+    Region& region = *run.region;
+    const int64_t next = OffsetIn(region, run.next), size = run.first.size, stride = run.stride;
+    int64_t end = region.size;
+    if (run.first.limit && !region.global()) end = std::min(end, OffsetIn(region, run.first.limit));
+    if (next < 0 || next + size > end) return;
+    int64_t count = std::min(4 * run.granted, kLongestGrant);
+    count = std::min(count, stride > 0 ? (end - size - next) / stride + 1 : stride < 0 ? next / -stride + 1 : kRepeatsPerGrant);
+    if (core.check) {
+        const auto guard = region.Guard();
+        const int64_t last = next + (count - 1) * stride, low = std::min(next, last), high = std::max(next, last) + size;
+        if (run.first.writes && region.global()) {
+            // Stores over earlier ones go one by one, so that their values can be compared.
+            region.writes.Near(low, high, [&](const ascsim::Access& earlier) {
+                if (earlier.core != core.id) count = 0;
+                return false;
+            });
+        } else if (!run.first.writes && (std::abs(stride) > 256 || !region.shadow.SurelyAll(low, high, kDefined))) {
+            int64_t defined = 0;
+            for (int64_t at = next; defined < count && !region.shadow.At(at) && !region.shadow.At(at + size - 1); at += stride) ++defined;
+            count = defined;
+        }
+    }
+    run.left = count;
+    run.granted += count;
+}
+
+void ScalarUnit::Close(Core& core, Run& run) {
+    if (!run.site) return;
+    const int64_t count = run.granted - run.left, stride = std::abs(run.stride), size = run.first.size;
+    Region& region = *run.region;
+    run.site = run.left = 0;
+    // The first access of a run in GM has been recorded already.
+    if (!core.check || (count == 1 && region.global())) return;
+    const int64_t low = OffsetIn(region, run.first.address) + std::min<int64_t>(0, (count - 1) * run.stride);
+    Footprint bytes = Footprint::Range(low, low + size + (stride <= size ? (count - 1) * stride : 0));
+    if (stride > size && count > 1) bytes.AddAxis(count, stride);
+    const size_t suspected = core.suspicions.overwrites.size();
+    Record(core, region, run.first, bytes, stride == 0 && run.progress == core.progress);
+    core.suspicions.stale.clear();
+    // These stores have happened, so what they replaced is gone: equal values cannot be told from others.
+    for (; core.suspicions.overwrites.size() > suspected; core.suspicions.overwrites.pop_back()) {
+        auto& overwrite = core.suspicions.overwrites.back();
+        overwrite.finding.code = "same-values";
+        core.Report(std::move(overwrite.finding));
+    }
+}
+
+void ScalarUnit::CloseAll(Core& core) {
+    for (auto& runs : runs_) {
+        for (Run& run : runs) Close(core, run);
+    }
+}
+
+Tag ScalarUnit::TagAt(Core& core, Region& region, int64_t offset, int size) {
+    const auto look = [&] {
+        const auto guard = region.Guard();
+        const int64_t found = region.shadow.FindUndefined(offset, offset + size);
+        return found < offset + size ? region.shadow.At(found) : Tag{kDefined};
+    };
+    if (look() == kDefined) return kDefined;
+    for (Run& run : runs_[true]) Close(core, run);  // they may have defined it
+    return look();
+}
+
+void ScalarUnit::Access(Core& core, const ScalarAccess& access, uint64_t& bits) {
+    core.last_site = {access.site};
+    core.heartbeat.store(++core.calls, std::memory_order_relaxed);
+    active_ = true;
+    if (!core.suspicions.overwrites.empty()) core.suspicions.JudgeOverwrites(core);  // of a raw store
+    if (core.budget >= kPollingBudget || core.mail.load(std::memory_order_relaxed)) {
+        CloseAll(core);
+        if (std::exchange(core.budget, 0) >= kPollingBudget) core.launch.Yield(core);
+        RunHeld(core);
+    }
+    void* data = reinterpret_cast<void*>(access.address);
+    const auto carry_out = [&] {
+        if (!access.raw) access.writes ? std::memcpy(data, &bits, access.size) : std::memcpy(&bits, data, access.size);
+    };
+    Region* region = Locate(core, access);
+    if (!region) return carry_out();
+    const int64_t offset = OffsetIn(*region, access.address);
+    const Footprint bytes = Footprint::Range(offset, offset + access.size);
+    const bool global = region->global();
+    if (core.held) AwaitAutoSync(core, *region, bytes.low, bytes.high, access.writes);
+    if (global) core.launch.atomics.Settle(*region, bytes);
+    if (access.writes) {
+        core.progress += global;
+        core.budget = 0;
+    } else {
+        core.budget += global;
+    }
+    const Tag tag = core.check && !access.writes ? TagAt(core, *region, offset, access.size) : Tag{kDefined};
+
+    Run& run = RunOf(access.site, access.writes);
+    const bool plain = tag == kDefined && !(access.writes && taint_) && !core.held;
+    if (plain && run.site == access.site && run.region == region && run.first.limit == access.limit) {
+        if (run.granted == 1) run.stride = access.address - run.first.address;
+        // A run that stands still in GM may be polling, and must be seen again now and then.
+        if (run.granted == 1 || (access.address == run.next && (run.stride || !global))) {
+            const uint64_t expected = std::exchange(run.next, access.address);
+            Grant(core, run);
+            if (Continues(access.address, access.site, access.writes)) {
+                core.landed.store(core.progress, std::memory_order_release);
+                return carry_out();
+            }
+            run.next = expected;
+        }
+    }
+    const bool again = run.site == access.site && run.first.address == access.address && run.progress == core.progress;
+    Close(core, run);
+    if (global) {
+        for (Run& load : runs_[false]) {  // a poll that has ended acquires before anything else is judged
+            if (load.site && load.granted > 1 && load.stride == 0 && load.region->global()) Close(core, load);
+        }
+    }
+
+    if (!access.writes) carry_out();
+    if (core.check && (global || !plain)) Record(core, *region, access, bytes, again && !access.writes);
+    if (access.writes) carry_out();
+    core.landed.store(core.progress, std::memory_order_release);
+    core.suspicions.ApplyStale(reinterpret_cast<uint8_t*>(&bits), bytes.low, access.raw ? bytes.low : bytes.high);
+    core.suspicions.stale.clear();
+
+    if (plain) {
+        run = {access.site, 0, 0, 0, 1, region, access, core.progress};
+    } else if (tag != kDefined) {
+        // The value is out of our sight until the next store, which we take to be where it went.
+        CloseAll(core);
+        if (!taint_) tainted_at_ = WitnessOf(core, *region, access);
+        if (!taint_) taint_ = TagAsRead(core, tag, tainted_at_);
+    } else if (access.writes && taint_) {
+        CloseAll(core);
+        const Tag stored = global ? TagAsStored(core, taint_, WitnessOf(core, *region, access)) : taint_;
+        const auto guard = region->Guard();
+        region->shadow.Fill(bytes.low, bytes.high, stored);
+        taint_ = kDefined;
+    }
+}
+
+void ScalarUnit::ReportTaint(Core& core) {
+    if (const Tag tag = std::exchange(taint_, kDefined)) {
+        core.Report(UndefinedAt(*core.launch.spec.memory, "undefined-scalar", tag, {tainted_at_}));
+    }
+}
+
+void ScalarUnit::EndActiveStretch(Core& core) {
+    core.suspicions.JudgeOverwrites(core);
+    CloseAll(core);
+    ReportTaint(core);
+    active_ = false;
+    Pipe& pipe = core.pipes[kScalarPipe];
+    pipe.known.own[kIssueLane] = ++pipe.epoch;
+    ++core.issue_version;
+}
+
+}  // namespace ascsim

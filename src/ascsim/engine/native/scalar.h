@@ -1,0 +1,74 @@
+// The scalar unit's loads and stores: GetValue, SetValue and raw pointers.
+//
+// Between two instructions the clocks stand still, so the accesses of that *stretch* can be checked in
+// any order. Those that one site makes at a steady stride form a *run*, which is checked as one access.
+#pragma once
+#include <map>
+
+#include "memory.h"
+
+namespace ascsim {
+
+struct Core;
+
+struct ScalarAccess {
+    uint64_t address;
+    int size;
+    bool writes;
+    bool raw;
+    int64_t site;
+    uint64_t limit = 0, handle = 0;
+};
+
+class ScalarUnit {
+public:
+    // Whether the access continues a run, and so needs no check now.
+    bool Continues(uint64_t address, int64_t site, bool writes) {
+        Run& run = RunOf(site, writes);
+        if (run.next != address || run.site != site || run.left == 0) return false;
+        run.next += run.stride;
+        --run.left;
+        return true;
+    }
+
+    // Checks any other access. Unless it is raw, also carries it out on `bits`.
+    void Access(Core& core, const ScalarAccess& access, uint64_t& bits);
+
+    void EndStretch(Core& core) {
+        if (active_) EndActiveStretch(core);
+    }
+    // Reports an undefined value that was loaded and has not been seen to go into a store.
+    void ReportTaint(Core& core);
+
+    // By range of GM, the hull of the stores that the data cache may still hold.
+    std::map<Region*, std::pair<int64_t, int64_t>> dirty;
+
+private:
+    struct Run {
+        int64_t site = 0;
+        uint64_t next = 0;
+        int64_t stride = 0;
+        int64_t left = 0;     // accesses that may still come unchecked
+        int64_t granted = 0;  // accesses so far, and `left`
+        Region* region = nullptr;
+        ScalarAccess first;
+        uint32_t progress = 0;  // of the core, at the first access
+    };
+    static constexpr int kRuns = 16;  // each for loads and for stores
+
+    Run& RunOf(int64_t site, bool writes) { return runs_[writes][static_cast<uint64_t>(site) * 0x9E3779B97F4A7C15 >> 60]; }
+    Region* Locate(Core& core, const ScalarAccess& access);
+    void Grant(Core& core, Run& run);
+    void Close(Core& core, Run& run);
+    void CloseAll(Core& core);
+    void Record(Core& core, Region& region, const ScalarAccess& access, const Footprint& bytes, bool repeated);
+    Tag TagAt(Core& core, Region& region, int64_t offset, int size);
+    void EndActiveStretch(Core& core);
+
+    Run runs_[2][kRuns];
+    bool active_ = false;
+    Tag taint_ = kDefined;
+    Witness tainted_at_;
+};
+
+}  // namespace ascsim

@@ -1,0 +1,42 @@
+// Which bytes of a memory are undefined, and why.
+#pragma once
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace ascsim {
+
+// Names an Origin (see memory.h), from kFirstOrigin on.
+using Tag = uint8_t;
+enum : Tag { kDefined, kUnwritten, kPastEnd, kFirstOrigin, kLastOrigin = 254 };
+
+// One tag for each chunk whose bytes agree, which nearly all do, and a tag per byte for the others.
+class Shadow {
+public:
+    void Reset(int64_t size, Tag tag);
+
+    // Looks at whole chunks only: false means "perhaps not".
+    bool SurelyAll(int64_t low, int64_t high, Tag tag) const;
+    // The first byte that is not defined, or `high`.
+    int64_t FindUndefined(int64_t low, int64_t high) const;
+    Tag At(int64_t offset) const {
+        const Tag tag = chunks_[offset / kChunk];
+        return tag == kMixed ? bytes_[offset] : tag;
+    }
+
+    void Fill(int64_t low, int64_t high, Tag tag);
+    void Read(int64_t low, int64_t high, Tag* tags) const;
+    void Write(int64_t low, int64_t high, const Tag* tags);
+
+private:
+    static constexpr int64_t kChunk = 256;
+    static constexpr Tag kMixed = 255;
+
+    Tag* Expand(int64_t chunk);
+    void Summarise(int64_t chunk);
+
+    std::vector<Tag> chunks_;
+    std::unique_ptr<Tag[]> bytes_;  // allocated when first needed, and touched only where chunks are mixed
+};
+
+}  // namespace ascsim
