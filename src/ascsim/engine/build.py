@@ -59,7 +59,7 @@ def library_path() -> Path:
     if shipped.exists() and not sanitizer:
         return shipped
 
-    compiler = _compiler()
+    compiler = host_compiler()
     identity = [*compiler, str(Path(compiler[0]).stat().st_mtime_ns), platform.machine()]
     read = functools.cache(_read_source)
     keys = {
@@ -77,7 +77,7 @@ def library_path() -> Path:
 
 def build_library(directory: Path) -> Path:
     """Compiles the library into `directory` without touching the cache."""
-    compiler = _compiler()
+    compiler = host_compiler()
     objects = {unit: directory / f"{index}.o" for index, unit in enumerate(_units(()))}
     _in_parallel(lambda unit: _compile(compiler, unit, objects[unit]), objects)
     _link(compiler, (), list(objects.values()), directory / LIBRARY_NAME)
@@ -93,7 +93,7 @@ def _sanitizer_flags() -> tuple[str, ...]:
     return (f"-fsanitize={name}", "-g1", "-fno-omit-frame-pointer")
 
 
-def _compiler() -> list[str]:
+def host_compiler() -> list[str]:
     """ASCSIM_ENGINE_CXX, else the system's compiler, else the pinned clang. CXX may well be `ascsim cc`."""
     if chosen := shlex.split(os.environ.get("ASCSIM_ENGINE_CXX", "")):
         if not (path := shutil.which(chosen[0])):
@@ -150,16 +150,16 @@ def _in_parallel(work: Callable[[_Unit], Path], units: Iterable[_Unit]) -> list[
 
 
 def _compile(compiler: Sequence[str], unit: _Unit, output: Path) -> Path:
-    _run([*compiler, *unit.flags, "-I.", "-c", str(unit.source.relative_to(NATIVE)), "-o", str(output)])
+    run_compiler([*compiler, *unit.flags, "-I.", "-c", str(unit.source.relative_to(NATIVE)), "-o", str(output)])
     return output
 
 
 def _link(compiler: Sequence[str], flags: Sequence[str], objects: Sequence[Path], output: Path) -> None:
     options = ["-shared", "-pthread", f"-Wl,-soname,{LIBRARY_NAME}", *flags]
-    _run([*compiler, *options, *map(str, objects), "-o", str(output), "-ldl"])
+    run_compiler([*compiler, *options, *map(str, objects), "-o", str(output), "-ldl"])
 
 
-def _run(command: list[str]) -> None:
+def run_compiler(command: list[str]) -> None:
     # A preloaded sanitizer runtime is meant for the engine and not for its compiler.
     environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
     result = subprocess.run(

@@ -1,0 +1,56 @@
+"""The `ascsim` command. Each subcommand is the function `command` in the module of its name."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ascsim.cli.status import INTERRUPTED, guarded
+
+COMMANDS = ("run", "cc", "env", "chips", "doctor")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs a command line and returns its exit status."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        status = guarded(lambda: _dispatch(words))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return status
+
+
+def _dispatch(words: list[str]) -> int:
+    if words == ["--version"]:
+        from ascsim._version import __version__
+
+        print(f"ascsim {__version__}")
+        return 0
+    # A build calls the compiler many times, and none of its flags is Typer's to read.
+    if words[:1] == ["cc"] and words[1:] != ["--help"]:
+        from ascsim.cli.cc import compile_and_link
+
+        return compile_and_link(words[1:])
+
+    import typer
+
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+    @app.callback(no_args_is_help=True)
+    def describe() -> None:
+        """Run Ascend C kernels on a CPU: values, races and a timeline. --version shows the version."""
+
+    for name in words[:1] if words and words[0] in COMMANDS else COMMANDS:
+        module = import_module(f"ascsim.cli.{name}")
+        app.command(name, context_settings=getattr(module, "SETTINGS", None))(module.command)
+    # What follows `--` is for the user's program, and reaches the command as its context's object.
+    end = words.index("--") if words[:1] == ["run"] and "--" in words else len(words)
+    try:
+        app(words[:end], prog_name="ascsim", obj=words[end + 1 :])
+    except SystemExit as leaving:
+        return leaving.code if isinstance(leaving.code, int) else 0
+    return 0

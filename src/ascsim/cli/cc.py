@@ -1,0 +1,25 @@
+"""ascsim cc"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+
+def command() -> None:
+    """Stand in for the vendor's compiler.
+
+    Takes its flags: sources, objects and libraries, -c, -E, -o, -I, -D, -shared, -MD, --npu-arch and so on.
+    The result is an ordinary program or library whose kernels run on the simulator.
+    """
+
+
+def compile_and_link(words: Sequence[str]) -> int:
+    from ascsim.cxx.driver import drive
+    from ascsim.cxx.environment import link_libraries
+    from ascsim.cxx.flags import parse
+
+    line = parse(words)
+    if core := os.environ.get("ASCSIM_CORE"):
+        line = replace(line, options=replace(line.options, core=core))
+    drive(line, link_libraries() if line.action == "link" else ())
+    return 0

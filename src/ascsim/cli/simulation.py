@@ -1,0 +1,77 @@
+"""The course of every command that runs kernels: settings, then findings, a report and an exit status."""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ascsim.chips import Chip, find_chip
+from ascsim.cli.status import ERROR_FINDING
+from ascsim.report import Record
+from ascsim.report.document import write_report
+
+if TYPE_CHECKING:
+    from ascsim.engine.device import Device
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """None stands for the environment's value, or else the default."""
+
+    chip: str | None = None
+    core: str | None = None
+    threads: int | None = None
+    check: bool | None = None
+    timeout: float | None = None
+    report: Path | None = None
+    profile: Path | None = None
+
+    def pick_chip(self, default: str) -> Chip:
+        return find_chip(self.chip or os.environ.get("ASCSIM_CHIP") or default)
+
+    def device(self, chip: Chip) -> "Device":
+        from ascsim.engine.device import Device
+
+        timing = True if self.profile else None
+        return Device(chip.soc, check=self.check, threads=self.threads, timing=timing, timeout=self.timeout)
+
+
+def simulate(options: RunOptions, work: Callable[[RunOptions, Record], int]) -> int:
+    """Returns the exit status: that of `work`, unless it recorded an error finding."""
+    record = Record()
+    report = options.report or _path_from("ASCSIM_REPORT")
+    if report:  # a path that cannot be written is refused before the work, and no older report survives it
+        write_report(report, record.as_json() | {"error": "the run did not finish"})
+    try:
+        status = work(_with_environment(options), record)
+    except BaseException as error:
+        record.error = "interrupted" if isinstance(error, KeyboardInterrupt) else str(error)
+        raise
+    finally:
+        if report:
+            write_report(report, record.as_json())
+    return ERROR_FINDING if record.has_error_finding else status
+
+
+def _path_from(variable: str) -> Path | None:
+    return Path(text) if (text := os.environ.get(variable)) else None
+
+
+def _with_environment(options: RunOptions) -> RunOptions:
+    """Fills in what the device does not read for itself."""
+    timeout = options.timeout
+    if timeout is None and (text := os.environ.get("ASCSIM_TIMEOUT")):
+        try:
+            timeout = float(text)
+        except ValueError:
+            raise ValueError(f"ASCSIM_TIMEOUT must be a number of seconds, not {text!r}") from None
+    if timeout is not None and not 0 < timeout < math.inf:
+        raise ValueError(f"the timeout must be a positive number of seconds, not {timeout:g}")
+    return replace(
+        options,
+        core=options.core or os.environ.get("ASCSIM_CORE") or None,
+        timeout=timeout,
+        profile=options.profile or _path_from("ASCSIM_PROFILE"),
+    )

@@ -1,0 +1,29 @@
+"""Exit statuses, and the errors that are the user's to mend."""
+
+import sys
+from collections.abc import Callable
+
+COULD_NOT_RUN = 2
+ERROR_FINDING = 3
+INTERRUPTED = 130
+
+
+def is_expected(error: Exception) -> bool:
+    """Whether a message says it all. Anything else is our own bug, and keeps its traceback."""
+    from ascsim.engine.build import BuildError
+    from ascsim.engine.errors import CompileError
+
+    expected = (ValueError, OSError, MemoryError, BuildError, CompileError)
+    return isinstance(error, expected) and not isinstance(error, BrokenPipeError)
+
+
+def guarded(work: Callable[[], int]) -> int:
+    try:
+        return work()
+    except Exception as error:
+        if not is_expected(error):
+            raise
+        message = str(error).rstrip() or "out of memory"
+        # A compiler's diagnostics are labelled already.
+        print(message if "error: " in message else f"error: {message}", file=sys.stderr)
+        return COULD_NOT_RUN

@@ -1,0 +1,69 @@
+"""A folder that is laid out like the vendor's toolkit, for build systems to find."""
+
+import functools
+import platform
+from pathlib import Path
+
+from ascsim.cxx.host_runtime import INCLUDE, python_script, runtime_library
+from ascsim.engine.cache import cached
+
+# Build scripts read the toolkit's version from this name.
+_HOME = "cann-9.1.0"
+_CMAKE = INCLUDE.with_name("cmake")
+_COMPILERS = ("bisheng", "ccec")
+# The libraries that projects link by name. Each stands for the runtime.
+_LIBRARIES = (
+    *("acl_rt", "ascend_dump", "ascend_hal", "ascendalog", "ascendc_runtime", "ascendcl", "c_sec"),
+    *("error_manager", "exe_graph", "ge_common_base", "graph", "graph_base", "metadef", "mmpa", "msprofiler"),
+    *("nnopbase", "npu_drv_camodel", "platform", "profapi", "register", "runtime", "runtime_camodel"),
+    *("tiling_api", "unified_dlog"),
+)
+_LINKS = {
+    "compiler/tikcpp/ascendc_kernel_cmake": "lib64/cmake",
+    "tools/tikcpp/ascendc_kernel_cmake": "lib64/cmake",
+    "tools/tikicpulib/lib/cmake": "lib64/cmake",
+    "compiler/ccec_compiler/bin": "bin",
+    "tools/bisheng_compiler/bin": "bin",
+    "runtime/include": "include",
+    "runtime/lib64": "lib64",
+    f"{platform.machine()}-linux/devlib": "lib64",
+    f"{platform.machine()}-linux/include": "include",
+    f"{platform.machine()}-linux/lib64": "lib64",
+}
+
+
+@functools.cache
+def toolkit_home() -> Path:
+    """What ASCEND_HOME_PATH names."""
+    runtime = runtime_library()
+    files = {f"bin/{name}": python_script("ascsim.cli", "cc") for name in _COMPILERS}
+    # Linker scripts, so that a program records the runtime's own path whichever name it asked for.
+    files |= {f"lib64/lib{name}.so": f'INPUT("{runtime}")\n' for name in _LIBRARIES}
+    files |= {f"lib64/cmake/{path.name}": path.read_text() for path in sorted(_CMAKE.iterdir())}
+
+    def build(folder: Path) -> None:
+        home = folder / _HOME
+        for name, text in files.items():
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / name).write_text(text)
+        for name in _COMPILERS:
+            (home / "bin" / name).chmod(0o755)
+        (home / "include").symlink_to(INCLUDE)
+        for name, target in _LINKS.items():
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / name).symlink_to("../" * name.count("/") + target)
+
+    return cached("toolkit", [*files, *files.values(), *_LINKS], build) / _HOME
+
+
+def link_libraries() -> list[str]:
+    """What every link ends with."""
+    return [f"-L{toolkit_home() / 'lib64'}", str(runtime_library())]
+
+
+def variables() -> tuple[dict[str, Path], dict[str, Path]]:
+    """The variables to set, and the search paths to put a folder in front of."""
+    home = toolkit_home()
+    names = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_INSTALL_PATH")
+    searched = {"PATH": home / "bin", "CMAKE_PREFIX_PATH": home / "lib64" / "cmake"}
+    return dict.fromkeys(names, home), searched

@@ -1,0 +1,70 @@
+"""Builds the library that programs link with: ACL, launches, and the way to the translator."""
+
+import functools
+import platform
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from ascsim._version import __version__
+from ascsim.engine.build import LIBRARY_NAME, NATIVE, host_compiler, library_path, run_compiler
+from ascsim.engine.cache import cached
+
+INCLUDE = Path(__file__).resolve().parent / "include"
+
+_SOURCES = INCLUDE.with_name("runtime")
+_NAME = "libascsim_runtime.so"
+_HEADERS = ("acl/*.h", "platform/*.h", "tiling/platform/*.h", "tikicpulib.h", "ascsim/host_float.h")
+_FLAGS = ("-std=c++17", "-O1", "-fPIC", "-pthread", "-fvisibility=hidden", "-fvisibility-inlines-hidden")
+
+
+@functools.cache
+def runtime_library() -> Path:
+    """The library's path. It has no soname, so a program records that path and needs no search path."""
+    engine = library_path()
+    objects = _objects()
+    translator = python_script("ascsim.cli.translate", __version__)
+
+    def link(folder: Path) -> None:
+        # With its own copy of the engine, a built program depends on one cache entry alone.
+        shutil.copyfile(engine, folder / LIBRARY_NAME)
+        (folder / "translator").write_text(translator)
+        inputs = [*map(str, objects), "-Wl,--no-as-needed", f"-L{folder}", "-lascsim", "-ldl"]
+        options = ["-shared", "-pthread", "-Wl,-rpath,$ORIGIN", "-Wl,-z,nodelete"]
+        run_compiler([*host_compiler(), *options, *inputs, "-o", str(folder / _NAME)])
+
+    built = engine.stat()
+    key = [str(engine), f"{built.st_size} {built.st_mtime_ns}", *map(str, objects), translator]
+    return cached("runtime", key, link) / _NAME
+
+
+def python_script(module: str, *arguments: str) -> str:
+    """A shell script that calls `module`'s main with this interpreter and this copy of ascsim."""
+    home = str(INCLUDE.parents[2])
+    code = (
+        f"import sys; sys.path[:] = [{home!r}, *filter(None, sys.path)]; "
+        f"from {module} import main; sys.exit(main())"
+    )
+    return f'#!/bin/sh\nexec {shlex.join([sys.executable, "-c", code, *arguments])} "$@"\n'
+
+
+def _objects() -> list[Path]:
+    sources = sorted(_SOURCES.glob("*.cpp"))
+    headers = [path for pattern in _HEADERS for path in sorted(INCLUDE.glob(pattern))]
+    headers += [*sorted(_SOURCES.glob("*.h")), INCLUDE / "ascsim" / "launch.h", NATIVE / "abi.h"]
+    command = [*host_compiler(), *_FLAGS]
+
+    def compile_all(folder: Path) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
+        def compile_one(source: Path) -> None:
+            output = str(folder / f"{source.stem}.o")
+            run_compiler([*command, f"-I{INCLUDE}", f"-I{NATIVE}", "-c", str(source), "-o", output])
+
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(compile_one, sources))
+
+    key = [*command, platform.machine(), *(path.read_bytes() for path in (*sources, *headers))]
+    folder = cached("runtime-objects", key, compile_all)
+    return [folder / f"{source.stem}.o" for source in sources]

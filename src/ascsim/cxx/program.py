@@ -1,0 +1,67 @@
+"""Builds a whole program, and runs it with this process as its translator."""
+
+import os
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ascsim.cxx.compiler import compile_object
+from ascsim.cxx.environment import link_libraries
+from ascsim.cxx.flags import CommandLine
+from ascsim.cxx.link import link
+from ascsim.engine.cache import cached
+from ascsim.engine.errors import CompileError
+
+if TYPE_CHECKING:
+    from ascsim.cxx.translator import Translator
+
+
+def build_program(command: CommandLine, scratch: Path) -> tuple[Path, str]:
+    """The executable, which may be in `scratch`, and the compiler's warnings."""
+    compiled = [compile_object(source, command.options) for source in command.sources]
+    arguments = [*(str(unit.path) for unit in compiled), *command.link_arguments, *link_libraries()]
+    name = command.sources[0].stem
+    try:
+        if command.link_arguments:  # they may name files that change between runs
+            link(arguments, scratch / name)
+            folder = scratch
+        else:
+            folder = cached("program", [name, *arguments], lambda out: link(arguments, out / name))
+    except CompileError as error:
+        if not any(text in str(error) for text in ("reference to `main'", "undefined symbol: main\n")):
+            raise
+        files = ", ".join(map(str, command.sources))
+        hint = "add one that launches the kernel, or call the kernel from Python with ascsim.load"
+        raise CompileError(f"there is no `main` in {files}: {hint}") from None
+    return folder / name, "".join(unit.warnings for unit in compiled)
+
+
+def run_program(program: Path, arguments: Sequence[str], translator: "Translator") -> int:
+    """The program's exit status, or minus the signal that ended it."""
+    ours, theirs = socket.socketpair()
+    with ours:
+        with theirs:
+            environment = {**os.environ, "ASCSIM_TRANSLATOR_FD": str(theirs.fileno())}
+            process = subprocess.Popen([program, *arguments], env=environment, pass_fds=[theirs.fileno()])
+        # A terminated `ascsim run` takes its program with it, as an interrupted one does.
+        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            if not (translator.serve(ours) and _ends_by(process, translator.deadline)):
+                translator.report_timeout()
+        finally:
+            process.kill()
+            process.wait()
+            signal.signal(signal.SIGTERM, previous)
+    return process.returncode
+
+
+def _ends_by(process: "subprocess.Popen[bytes]", deadline: float) -> bool:
+    try:
+        process.wait(None if deadline == float("inf") else max(deadline - time.monotonic(), 1))
+    except subprocess.TimeoutExpired:
+        return False
+    return True

@@ -1,0 +1,48 @@
+"""Collects what happens in one run, and shows each finding as it comes."""
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ascsim.report.console import show
+
+if TYPE_CHECKING:
+    from ascsim.engine.findings import Finding
+    from ascsim.engine.launch import Launch
+
+
+class Record:
+    def __init__(self) -> None:
+        self._findings: dict[Hashable, Finding] = {}
+        self._launches: list[dict[str, Any]] = []
+        self.error: str | None = None  # why nothing could run
+
+    @property
+    def has_error_finding(self) -> bool:
+        return any(finding.severity == "error" for finding in self._findings.values())
+
+    def add_launch(self, launch: "Launch") -> None:
+        chip = launch.chip
+        self._launches.append(
+            {
+                "kernel": launch.kernel,
+                "chip": chip,
+                "blocks": launch.blocks,
+                "duration_us": launch.duration_us,
+            }
+        )
+        self.add_findings(launch.findings)
+
+    def add_findings(self, findings: Sequence["Finding"]) -> None:
+        """One finding stands for all of its kind at the same lines, whatever their launch and addresses."""
+        for finding in findings:
+            lines = frozenset((site.file, site.line) for site in finding.sites)
+            key = (finding.kind, finding.severity, lines or finding.message)
+            if key not in self._findings:
+                self._findings[key] = finding
+                show(f"{finding}\n")
+
+    def as_json(self) -> dict[str, Any]:
+        findings = [finding.as_json() for finding in self._findings.values()]
+        return {"findings": findings, "launches": self._launches} | (
+            {"error": self.error} if self.error else {}
+        )
