@@ -122,6 +122,7 @@ ASCSIM_INLINE void PRINTF(const char* format, T... values) {
 }  // namespace AscendC
 
 [[noreturn]] ASCSIM_INLINE void trap() { AscendC::Trap(); }
+[[noreturn]] ASCSIM_INLINE void __trap() { AscendC::Trap(); }
 
 #ifndef ASCSIM_HOST_PASS
 // Preferred to the C library's, which would misread a half or an int64_t under %d.
@@ -147,6 +148,10 @@ ASCSIM_INLINE int printf(const char* format, T... values) {
 #else
 #define assert(...) ascendc_assert(__VA_ARGS__)
 #endif
+
+// Marks for the vendor's profiler.
+#define TRACE_START(...)
+#define TRACE_STOP(...)
 
 // These act only in the vendor's own CPU mode.
 #define ASCENDC_ASSERT(...)

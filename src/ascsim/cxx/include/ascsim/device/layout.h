@@ -192,4 +192,8 @@ struct Primitive<TensorTrait<T, kPosition, LayoutType>> {
 
 template <typename T>
 using PrimT = typename Detail::Primitive<T>::Type;
+template <typename T>
+struct is_tensorTrait : std::bool_constant<!std::is_same_v<T, PrimT<T>>> {};
+template <typename T>
+inline constexpr bool is_tensorTrait_v = is_tensorTrait<T>::value;
 }  // namespace AscendC

@@ -163,15 +163,34 @@ public:
         return GetAbsAddr<kPosition, uint8_t>(byteOffset, bytes).address_;
     }
 
-#define ASCSIM_NOT_IMPLEMENTED(name)                                                 \
-    template <typename... T>                                                         \
-    ASCSIM_INLINE void name(Detail::Anything, Detail::Anything = {}, int32_t = 0) {  \
-        ascsim_fail("unsupported", "TPipe::" #name " is not implemented in ascsim"); \
+    // A place in GM for what does not fit in UB. Its copies are ordered with all other work.
+    template <typename T>
+    ASCSIM_INLINE void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t) {
+        spill_ = workspace.template ReinterpretCast<uint8_t>();
     }
-    ASCSIM_NOT_IMPLEMENTED(InitSpmBuffer)
-    ASCSIM_NOT_IMPLEMENTED(WriteSpmBuffer)
-    ASCSIM_NOT_IMPLEMENTED(ReadSpmBuffer)
-#undef ASCSIM_NOT_IMPLEMENTED
+    ASCSIM_INLINE void InitSpmBuffer(int32_t) {
+        ascsim_fail("unsupported", "InitSpmBuffer without a workspace is not implemented in ascsim");
+    }
+    template <typename T, typename Extent = DataCopyParams>
+    ASCSIM_INLINE void WriteSpmBuffer(const LocalTensor<T>& source, const Extent& extent,
+                                      int32_t byteOffset = 0) {
+        Spill(spill_[byteOffset].ReinterpretCast<T>(), source, extent);
+    }
+    template <typename T, typename Extent = DataCopyParams>
+    ASCSIM_INLINE void ReadSpmBuffer(const LocalTensor<T>& target, const Extent& extent,
+                                     int32_t byteOffset = 0) {
+        Spill(target, spill_[byteOffset].ReinterpretCast<T>(), extent);
+    }
+
+private:
+    template <typename Target, typename Source, typename Extent>
+    ASCSIM_INLINE static void Spill(const Target& target, const Source& source, const Extent& extent) {
+        PipeBarrier<PIPE_ALL>();
+        DataCopy(target, source, extent);
+        PipeBarrier<PIPE_ALL>();
+    }
+
+    GlobalTensor<uint8_t> spill_;
 };
 
 // All that the TPipe has not given out.

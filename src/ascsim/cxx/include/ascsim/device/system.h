@@ -39,6 +39,24 @@ ASCSIM_INLINE void WriteGmByPassDCache(T* address, PrimT<T> value) {
     word.SetValue(0, value);
     DataCacheCleanAndInvalid<T, CacheLine::SINGLE_CACHE_LINE>(word);
 }
+
+template <PipeMode kMode>
+class GroupBarrier {
+    static_assert(kMode == PipeMode::MTE3_MODE, "a GroupBarrier signals on MTE3 only");
+
+public:
+    GroupBarrier(uint8_t* workspace, uint32_t arriveSize, uint32_t waitSize)
+        : workspace_(reinterpret_cast<uint64_t>(workspace)), arriveSize_(arriveSize), waitSize_(waitSize) {}
+    ASCSIM_INLINE void Arrive(uint32_t index) {
+        Detail::GroupArrive(workspace_, arriveSize_, waitSize_, index);
+    }
+    ASCSIM_INLINE void Wait(uint32_t index) { Detail::GroupWait(workspace_, waitSize_, index); }
+    uint64_t GetWorkspaceLen() const { return 512 * Std::max(arriveSize_, waitSize_); }
+
+private:
+    uint64_t workspace_;
+    uint32_t arriveSize_, waitSize_;
+};
 }  // namespace AscendC
 
 using AscendC::GetSysWorkSpacePtr, AscendC::SetSysWorkSpacePtr;
