@@ -32,7 +32,7 @@ class Unit(NamedTuple):
 # Per architecture: __CCE_AICORE__, and the name in its __DAV_*__ macros.
 _ARCHITECTURES = {1001: (100, "C100"), 2002: (200, "M200"), 2201: (220, "C220"), 3510: (310, "C310")}
 _OLD_STANDARD = re.compile(r"-std=(c|gnu)\+\+(98|03|0x|11|1y|14)$")
-_GENERATED_SECTION = re.compile(r"^#pragma ascsim generated (\w+) *$", re.MULTILINE)
+_GENERATED_SECTION = re.compile(r"#pragma ascsim generated (\w+) *(?=\n)")
 _WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 _MESSAGES = ("-fno-caret-diagnostics", "-fno-show-column", "-fno-color-diagnostics", "-ferror-limit=10")
@@ -106,19 +106,18 @@ class Compilation:
     def _compile(self, which: Pass, text: str, shortcuts: bool) -> Unit:
         language = [*self._flags(which), *_EVERY_PASS, *_MESSAGES, *_QUIET]
         flags = [*language, *self._code_flags(which), "-x", "cpp-output" if self.is_c else "c++-cpp-output"]
-        text = _with_generated_sections(text)
 
         def build(folder: Path) -> None:
             rest, header_flags = text, list[str]()
             if shortcuts and not self.is_c:
-                rest, header_flags = precompile_system_headers(text, language, self.runner)
-            (folder / "unit.ii").write_bytes(rest.encode("latin-1"))
+                rest, header_flags = precompile_system_headers(Preprocessed(text), language, self.runner)
+            (folder / "unit.ii").write_bytes(_with_generated_sections(rest).encode("latin-1"))
             command = [*toolchain.clang(), *flags, *header_flags, "-fdebug-compilation-dir=/"]
             _, messages = self.runner.run([*command, "-c", "unit.ii", "-o", "unit.o"], cwd=folder)
             (folder / "unit.ii").unlink()
             (folder / "warnings.txt").write_text(messages, encoding="utf-8")
 
-        folder = cached("unit", [*toolchain.identity(), *flags, text.encode("latin-1")], build)
+        folder = cached("unit", [*toolchain.identity(), generate.fingerprint(), *flags, text.encode("latin-1")], build)
         return Unit(folder / "unit.o", (folder / "warnings.txt").read_text(encoding="utf-8"))
 
     def _flags(self, which: Pass) -> list[str]:
@@ -164,7 +163,7 @@ def _with_generated_sections(text: str) -> str:
     if not _GENERATED_SECTION.search(text):
         return text
     source = Preprocessed(text)
-    written = "".join(text[start:end] for start, end, origin in source.runs() if origin is not Origin.SYSTEM)
+    written = "".join(text[start:end] for start, end, origin in source.runs if origin is not Origin.SYSTEM)
     identifiers = frozenset(_WORD.findall(written))
 
     def splice(pragma: re.Match[str]) -> str:

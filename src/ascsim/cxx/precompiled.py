@@ -9,23 +9,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ascsim.cxx import toolchain
-from ascsim.cxx.preprocessed import Origin, Preprocessed
+from ascsim.cxx.preprocessed import Origin, Preprocessed, only_code
 from ascsim.engine.cache import cached
 
 _WORTHWHILE_BYTES = 200_000
-_ENTER_OR_LEAVE = re.compile(r'^(# \d+ ".*") [12]\b', re.MULTILINE)
+# The flag of a line marker that enters or leaves a file.
+_ENTER_OR_LEAVE = re.compile(r'" [12](?=( 3)?( 4)?$)', re.MULTILINE)
 _NOT_FOR_PARSING = ("-O", "-g", "-D", "-U")
 
 
 def precompile_system_headers(
-    text: str, flags: Sequence[str], runner: toolchain.Runner
+    source: Preprocessed, flags: Sequence[str], runner: toolchain.Runner
 ) -> tuple[str, list[str]]:
     """The text without its system headers, and the flags that supply them."""
-    if len(text) < _WORTHWHILE_BYTES:
-        return text, []
-    headers, rest = _split(Preprocessed(text))
+    headers, rest = _split(source)
     if len(headers) < _WORTHWHILE_BYTES:
-        return text, []
+        return source.text, []
     flags = [flag for flag in flags if not flag.startswith(_NOT_FOR_PARSING)]
 
     def build(folder: Path) -> None:
@@ -43,19 +42,22 @@ def precompile_system_headers(
 def _split(source: Preprocessed) -> tuple[str, str]:
     """Takes out system headers until one is included where its surroundings matter."""
     headers, rest, depth, follows_header = [], [], 0, False
-    for start, end, origin in source.runs():
+    last_header = max((end for _, end, origin in source.runs if origin is Origin.SYSTEM), default=0)
+    for start, end, origin in source.runs:
         run = source.text[start:end]
         if origin is Origin.SYSTEM and depth == 0:
-            headers.append(_ENTER_OR_LEAVE.sub(r"\1", run))
+            headers.append(_ENTER_OR_LEAVE.sub('"', run))
             follows_header = True
             continue
         if follows_header:
             marker, newline, lines = run.partition("\n")
-            run = _ENTER_OR_LEAVE.sub(r"\1", marker) + newline + lines
+            run = _ENTER_OR_LEAVE.sub('"', marker) + newline + lines
         if origin is Origin.SYSTEM or "#pragma pack" in run:
             rest += [run, source.text[end:]]
             break
         rest.append(run)
         follows_header = False
-        depth += source.code.count("{", start, end) - source.code.count("}", start, end)
+        if end < last_header:
+            code = only_code(run)
+            depth += code.count("{") - code.count("}")
     return "".join(headers), "".join(rest)

@@ -6,11 +6,9 @@ The bytes are held as Latin-1, so that any encoding passes through unchanged.
 import bisect
 import os
 import re
-from collections.abc import Iterator
 from enum import Enum
 from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from ascsim.engine.errors import CompileError
 
@@ -19,14 +17,15 @@ ENGINE_INCLUDE = INCLUDE.parent.parent / "engine" / "native"
 GENERATED = "<ascsim generated>"
 IDENTIFIER = r"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*"
 
-LINE_MARKER = re.compile(r'^# (\d+) "(.*)"([ \d]*)$', re.MULTILINE)
+# These patterns begin with a fixed character, and look behind only then, which is several times faster.
+LINE_MARKER = re.compile(r'#(?<![^\n]#) (\d+) (".*)')
 _SYSTEM_PATH = re.compile(r"/usr/include/|/include/c\+\+/|/lib(64)?/gcc/|/ziglang/lib/")
 _NOT_CODE = re.compile(
-    r"""^\#.*"""
-    r"""|R"(?<![\w]R")([^\s()\\]{0,16})\((?s:.*?)\)\1"|R"(?<=[8uUL]R")([^\s()\\]{0,16})\((?s:.*?)\)\2\""""
-    r"""|"(?:[^"\\\n]|\\.)*\""""
-    r"""|(?P<number>\b\d[\w.]*(?:'\w[\w.]*)+)|'(?:[^'\\\n]|\\.)*'""",
-    re.MULTILINE | re.ASCII,
+    r"""[#"'](?:(?<=\#)(?<![^\n]\#).*"""
+    r"""|(?:(?<=\bR")|(?<=\b[uUL]R")|(?<=\bu8R"))([^\s()\\]{0,16})\((?s:.*?)\)\1\""""
+    r"""|(?<=")(?:[^"\\\n]|\\.)*\""""
+    # After a digit, an apostrophe separates digits.
+    r"""|(?:(?<=[^\da-fA-F]')|(?<=\bu8')|(?<=\bcase'))(?:[^'\\\n]|\\.)*')"""
 )
 _BRACKETS = {"(": re.compile(r"[()]"), "[": re.compile(r"[\[\]]"), "{": re.compile(r"[{}]")}
 _ESCAPE = re.compile(r"\\([0-7]{3}|.)")
@@ -38,32 +37,17 @@ class Origin(Enum):
     SYSTEM = "system"
 
 
-class Region(NamedTuple):
-    """The text from one line marker to the next."""
-
-    start: int
-    end: int
-    line: int  # of the line after the marker
-    path: str
-    origin: Origin
-
-
 class Preprocessed:
     def __init__(self, text: str) -> None:
         self.text = text
-        markers = list(LINE_MARKER.finditer(text))
-        ends = [marker.start() for marker in markers[1:]] + [len(text)]
-        self.regions = [
-            Region(marker.start(), end, int(marker[1]), *_file(marker[2], "3" in marker[3]))
-            for marker, end in zip(markers, ends, strict=False)
-        ]
+        self._markers = list(LINE_MARKER.finditer(text))
 
     @cached_property
     def code(self) -> str:
         """The text with all but code blanked: system headers, directives and the insides of literals."""
         return "".join(
-            " " * (end - start) if origin is Origin.SYSTEM else _NOT_CODE.sub(_blank, self.text[start:end])
-            for start, end, origin in self.runs()
+            " " * (end - start) if origin is Origin.SYSTEM else only_code(self.text[start:end])
+            for start, end, origin in self.runs
         )
 
     @cached_property
@@ -71,25 +55,27 @@ class Preprocessed:
         """`code` with our own headers blanked too."""
         return "".join(
             self.code[start:end] if origin is Origin.USER else " " * (end - start)
-            for start, end, origin in self.runs()
+            for start, end, origin in self.runs
         )
 
-    def runs(self) -> Iterator[tuple[int, int, Origin]]:
+    @cached_property
+    def runs(self) -> list[tuple[int, int, Origin]]:
         """The longest stretches that have one origin."""
-        start, origin = 0, Origin.USER
-        for region in self.regions:
-            if region.origin is not origin:
-                yield start, region.start, origin
-                start, origin = region.start, region.origin
-        yield start, len(self.text), origin
+        runs, start, origin = [], 0, Origin.USER
+        for marker in self._markers:
+            if (following := _file(marker[2])[1]) is not origin:
+                runs.append((start, marker.start(), origin))
+                start, origin = marker.start(), following
+        return [*runs, (start, len(self.text), origin)]
 
     def files(self) -> dict[str, Origin]:
         """Every file that was read."""
-        return {r.path: r.origin for r in self.regions if not r.path.startswith("<")}
+        files = dict(_file(marker[2]) for marker in self._markers)
+        return {path: origin for path, origin in files.items() if not path.startswith("<")}
 
     def locate(self, position: int) -> tuple[str, int]:
-        region = self.regions[bisect.bisect_right(self.regions, position, key=lambda r: r.start) - 1]
-        return region.path, region.line + self.text.count("\n", region.start, position) - 1
+        marker = self._markers[bisect.bisect_right(self._markers, position, key=re.Match.start) - 1]
+        return _file(marker[2])[0], int(marker[1]) + self.text.count("\n", marker.end(), position) - 1
 
     def error(self, position: int, message: str) -> CompileError:
         path, line = self.locate(position)
@@ -110,7 +96,7 @@ class Preprocessed:
 
     def line_breaks(self, start: int, end: int) -> str:
         """What a stretch of the text leaves behind so that later lines keep their numbers."""
-        first, *rest = self.text[start:end].split("\n")
+        _, *rest = self.text[start:end].split("\n")
         return "".join("\n" + (line if LINE_MARKER.match(line) else "") for line in rest)
 
 
@@ -124,15 +110,21 @@ def as_bytes(text: str) -> str:
     return os.fsencode(text).decode("latin-1")
 
 
+def only_code(text: str) -> str:
+    """The text with directives and the insides of literals blanked."""
+    return _NOT_CODE.sub(_blank, text)
+
+
 def _blank(match: re.Match[str]) -> str:
-    if match["number"]:
-        return match[0].replace("'", "0")
     # A literal leaves its ends, so that it still counts as a token.
     return " " * len(match[0]) if match[0][0] == "#" else '"' + " " * (len(match[0]) - 2) + '"'
 
 
 @cache
-def _file(quoted: str, is_system: bool) -> tuple[str, Origin]:
+def _file(marker: str) -> tuple[str, Origin]:
+    """From the end of a line marker: its quoted path and its flags."""
+    quoted, _, flags = marker[1:].rpartition('"')
+
     def unescape(escape: re.Match[str]) -> str:
         return (
             chr(int(escape[1], 8))
@@ -144,4 +136,4 @@ def _file(quoted: str, is_system: bool) -> tuple[str, Origin]:
     if path.startswith((f"{INCLUDE}/", f"{ENGINE_INCLUDE}/", "<")):
         return path, Origin.OURS
     # A project's own headers may come through -isystem too, and they need rewriting.
-    return path, Origin.SYSTEM if is_system and _SYSTEM_PATH.search(path) else Origin.USER
+    return path, Origin.SYSTEM if "3" in flags and _SYSTEM_PATH.search(path) else Origin.USER

@@ -7,8 +7,9 @@ from ascsim.chips import Chip, Memory
 from ascsim.cxx.preprocessed import IDENTIFIER, Preprocessed
 from ascsim.cxx.rewrite.edits import Edit, split_list
 
-_PLACE = r"\[\s*(?:host|aicore)\s*(?:,\s*(?:host|aicore)\s*)?\]"
-_PLACES = re.compile(_PLACE)
+_PLACES = re.compile(r"\[\s*(?:host|aicore)\s*(?:,\s*(?:host|aicore)\s*)?\]")
+_DECLARATION = re.compile(r"\s*([A-Za-z_~\x80-\xff]|::|\[\s*(\[|host\b|aicore\b))")
+_LAMBDA_BODY = re.compile(r"\s*(\{|->)")
 _WORDS = re.compile(r"__ascsim_(?:kernel|space_\w+?|(kind|task_type))__\b(?(1)\s*\()")
 _ARRAY = re.compile(
     rf"__ascsim_space_(\w+?)__\s([^;(){{}}*&=\[\]]*?[\s>])({IDENTIFIER})\s*(\[[^;{{}}=]*\])\s*;"
@@ -23,12 +24,8 @@ def places(source: Preprocessed) -> Iterator[re.Match[str]]:
     """Each `[aicore]` and `[host, aicore]`, as against a subscript or capture that happens to read so."""
     code = source.code
     for match in _PLACES.finditer(code):
-        before = code[max(0, match.start() - _LOOK_BACK) : match.start()]
-        after = code[match.end() : match.end() + _LOOK_BACK].lstrip()
-        if re.match(r"[A-Za-z_~]|::|\[\s*(\[|host\b|aicore\b)", after) or (
-            # After a lambda's parameters.
-            re.match(r"\{|->", after) and re.search(r"(\)|\bmutable)\s*$", before)
-        ):
+        after_parameters = code[max(0, match.start() - _LOOK_BACK) : match.start()].rstrip().endswith((")", "mutable"))
+        if _DECLARATION.match(code, match.end()) or (after_parameters and _LAMBDA_BODY.match(code, match.end())):
             yield match
 
 
