@@ -5,6 +5,7 @@
 
 ASCSIM_GENERATED(instructions)
 
+#include "ascsim/cube.h"
 #include "ascsim/device/allocator.h"
 #include "ascsim/device/debug.h"
 #include "ascsim/device/list_tensor.h"
