@@ -20,13 +20,26 @@ def test_command_from_the_vendors_cmake_module():
     assert (command.action, command.sources, command.output) == ("compile", (Path("a.asc"),), Path("a.o"))
     assert (command.depfile, command.dep_targets) == (Path("a.o.d"), ("a.o",))
     assert command.options.target().arch == 3510
-    assert command.options.preprocessor == ("-DN=4", "-DM", "-I", str(Path("inc").absolute()), "-isystem", "/opt/x")
+    assert command.options.preprocessor == (
+        "-DN=4",
+        "-DM",
+        "-I",
+        str(Path("inc").absolute()),
+        "-isystem",
+        "/opt/x",
+    )
     assert command.options.codegen == ("-std=c++17", "-O3")
 
 
 def test_flags_between_markers_go_to_one_side():
-    options = parsed("-Xhost-start -fstack-protector -DH -Xhost-end -Xaicore-start -DD -Xaicore-end -DB").options
-    assert (options.host, options.device, options.preprocessor) == (("-fstack-protector", "-DH"), ("-DD",), ("-DB",))
+    options = parsed(
+        "-Xhost-start -fstack-protector -DH -Xhost-end -Xaicore-start -DD -Xaicore-end -DB"
+    ).options
+    assert (options.host, options.device, options.preprocessor) == (
+        ("-fstack-protector", "-DH"),
+        ("-DD",),
+        ("-DB",),
+    )
 
 
 def test_link_arguments_keep_their_order():

@@ -3,13 +3,13 @@
 import re
 
 import pytest
+from ascsim.engine.errors import CompileError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ascsim.chips import find_chip
 from ascsim.cxx.preprocessed import Preprocessed
 from ascsim.cxx.rewrite import find_kernels, rewrite_device, rewrite_host
-from ascsim.engine.errors import CompileError
 
 CONFIGURE = "::ascsim::glue::Configure"
 
@@ -37,12 +37,56 @@ def places_of_landmarks(text):
     return {match[0]: source.locate(match.start()) for match in re.finditer(r"landmark\d+", text)}
 
 
-BEFORE_LAUNCH = ["", "if (a < b)", "else", "return", "x;", "{", "case 1:", "a ? b :", "for (;;)", "(void)", "[[likely]]"]
-CALLEES = ["k", "::k", "a::b::k", "k<float>", "k<A<B<int>>>", "k<(1 > 2), 1 << 3>", "k<N >= 2>", "A<T>::template k<T>"]
+BEFORE_LAUNCH = [
+    "",
+    "if (a < b)",
+    "else",
+    "return",
+    "x;",
+    "{",
+    "case 1:",
+    "a ? b :",
+    "for (;;)",
+    "(void)",
+    "[[likely]]",
+]
+CALLEES = [
+    "k",
+    "::k",
+    "a::b::k",
+    "k<float>",
+    "k<A<B<int>>>",
+    "k<(1 > 2), 1 << 3>",
+    "k<N >= 2>",
+    "A<T>::template k<T>",
+]
 CALLEES += ["table[i > 0].k", "p->k", "(*pointer)", "pick(1)", "k<decltype(a->b)>", "k<A{1}>", "\xe5\x8a\xa0"]
-CONFIGURATIONS = ["1", "n, nullptr, s", "n >> 1, 0, f(a, b)", "f<A<B<int>>>(1), 0, s", "1, 0, v<A<int>>", "'>', 0"]
-NO_LAUNCH = ['"k<<<1>>>(x)"', 'R"x(" k<<<1>>>(x)\n)" )x"', "'\"'", "1'000", "0xf'f", "u8'<'", r'"\"<<<"', r"'\''"]
-NO_LAUNCH += ["operator<<<T>(a, b)", "A<B<C<int>>>(x)", "a << b < c", "x[aicore] = 1", "[host] { return 1; }", '"[aicore] f"']
+CONFIGURATIONS = [
+    "1",
+    "n, nullptr, s",
+    "n >> 1, 0, f(a, b)",
+    "f<A<B<int>>>(1), 0, s",
+    "1, 0, v<A<int>>",
+    "'>', 0",
+]
+NO_LAUNCH = [
+    '"k<<<1>>>(x)"',
+    'R"x(" k<<<1>>>(x)\n)" )x"',
+    "'\"'",
+    "1'000",
+    "0xf'f",
+    "u8'<'",
+    r'"\"<<<"',
+    r"'\''",
+]
+NO_LAUNCH += [
+    "operator<<<T>(a, b)",
+    "A<B<C<int>>>(x)",
+    "a << b < c",
+    "x[aicore] = 1",
+    "[host] { return 1; }",
+    '"[aicore] f"',
+]
 
 
 @pytest.mark.parametrize("before", BEFORE_LAUNCH)
@@ -119,7 +163,9 @@ def statements(draw):
     if draw(st.booleans()):
         text = f"f({draw(st.sampled_from(NO_LAUNCH))});"
         return [text], text
-    before, callee, configuration = (draw(st.sampled_from(s)) for s in (BEFORE_LAUNCH, CALLEES, CONFIGURATIONS))
+    before, callee, configuration = (
+        draw(st.sampled_from(s)) for s in (BEFORE_LAUNCH, CALLEES, CONFIGURATIONS)
+    )
     tokens = [before, callee, "<<<", configuration, ">>>", "(", "x,", '")"', ")", ";"]
     return tokens, f'{before} ({CONFIGURE}({configuration}), {callee}(x, ")"));'
 
@@ -127,7 +173,19 @@ def statements(draw):
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(st.lists(statements(), min_size=1, max_size=5), st.data())
 def test_any_layout_gives_the_same_tokens_on_the_same_lines(program, data):
-    kernel = ["template <class T>", "__ascsim_kernel__", "[aicore]", "void", "k", "(", "T,", "int n", ")", "{", "}"]
+    kernel = [
+        "template <class T>",
+        "__ascsim_kernel__",
+        "[aicore]",
+        "void",
+        "k",
+        "(",
+        "T,",
+        "int n",
+        ")",
+        "{",
+        "}",
+    ]
     text, expected = "", ""
     for number, (tokens, result) in enumerate(program):
         text += "".join(token + data.draw(gaps) for token in tokens) + f"landmark{number};"
@@ -138,7 +196,19 @@ def test_any_layout_gives_the_same_tokens_on_the_same_lines(program, data):
     assert places_of_landmarks(on_host(text)) == places_of_landmarks(on_device(text)) == original
 
 
-SOUP = [*"(){}[]<>,;:=*'\"\n\\#", "<<<", ">>>", "::", "...", "k", "R", "template", "namespace", "operator", "main"]
+SOUP = [
+    *"(){}[]<>,;:=*'\"\n\\#",
+    "<<<",
+    ">>>",
+    "::",
+    "...",
+    "k",
+    "R",
+    "template",
+    "namespace",
+    "operator",
+    "main",
+]
 SOUP += ["__ascsim_kernel__", "__ascsim_kind__(", "__ascsim_task_type__(", "__ascsim_space_UB__ ", "[aicore]"]
 SOUP += ["__ascsim_kernel__ void k(", ") {", "extern", "int a[4];", '\n# 3 "b.h" 1\n', "\xff"]
 

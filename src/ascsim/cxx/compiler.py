@@ -5,16 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ascsim.cxx.device import DeviceBuild, Kernel
-from ascsim.cxx.embed import OBJECT, embed, finish
+from ascsim.engine.errors import CompileError
+
+from ascsim.cxx.device import build_libraries
+from ascsim.cxx.embed import OBJECT, embed, join
 from ascsim.cxx.flags import Options
 from ascsim.cxx.inputs import cached_compilation
+from ascsim.cxx.libraries import Kernel
 from ascsim.cxx.messages import merge_warnings
-from ascsim.cxx.passes import Compilation, Pass, Unit
+from ascsim.cxx.passes import Compilation, Pass
 from ascsim.cxx.preprocessed import Origin
 from ascsim.cxx.rewrite import Definition, find_kernels, rewrite_host
+from ascsim.cxx.separable import make_parcel
 from ascsim.engine.cache import digest
-from ascsim.engine.errors import CompileError
 
 _Built = tuple[list[Kernel], list[Definition]]
 
@@ -35,23 +38,22 @@ def compile_object(source: Path, options: Options) -> Compiled:
         definitions = find_kernels(host)
         # Not named after the text, so that an edit to a kernel's body leaves the host pass cached.
         module = f"ascsim_module_{digest([str(compilation.source), repr(compilation.options)])}"
-        units: list[Unit] = []
+        runner = compilation.runner
         kernels: list[Kernel] = []
 
-        def compile_host() -> None:
-            units.append(
-                compilation.compile(Pass.HOST, lambda prune: rewrite_host(host, definitions, module, prune))
+        def compile_host() -> Path:
+            return compilation.compile(
+                Pass.HOST, lambda prune: rewrite_host(host, definitions, module, prune)
             )
 
-        def compile_device() -> None:
-            kernels.extend(DeviceBuild(compilation, host_launches=True).build(host, definitions, folder))
+        def compile_kernels() -> Path:
+            if options.separable:
+                return make_parcel(compilation, module, folder)
+            kernels.extend(build_libraries(compilation, host, definitions, folder))
+            return embed([module], kernels, compilation.options, folder, runner)
 
-        if definitions:
-            compilation.runner.together(compile_device, compile_host)
-            embed(compilation, units[0].path, module, kernels, folder)
-        else:
-            compile_host()
-            finish(compilation, [units[0].path], folder)
+        has_device_code = definitions or (options.separable and "aicore" in host.user_code)
+        join(runner.together(*([compile_kernels] if has_device_code else []), compile_host), folder, runner)
         return kernels, definitions
 
     compiled = _through_cache(source, options, "object", build)
@@ -64,10 +66,7 @@ def compile_device(source: Path, options: Options, instance: str | None = None) 
     def build(compilation: Compilation, folder: Path) -> _Built:
         seen = compilation.preprocess(Pass.VECTOR)
         definitions = find_kernels(seen)
-        kernels = DeviceBuild(compilation, host_launches=False, instance=instance).build(
-            seen, definitions, folder
-        )
-        return kernels, definitions
+        return build_libraries(compilation, seen, definitions, folder, instance), definitions
 
     return _through_cache(source, options, f"device {instance}", build)
 

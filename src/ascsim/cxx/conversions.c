@@ -1,11 +1,11 @@
 // The conversions of _Float16 and __bf16 that clang leaves to a library, and that older libgcc lacks.
 // They are linked into every device library and host object, and round to nearest, ties to even.
 #define EXPORT __attribute__((weak, visibility("hidden")))
-#define BITS_AS(Type, value) \
-    (((union {               \
+#define BITS_AS(Type, value)     \
+    (((union {                   \
          __typeof__(value) from; \
-         Type to;            \
-     }){value})              \
+         Type to;                \
+     }){value})                  \
          .to)
 
 typedef __UINT16_TYPE__ u16;

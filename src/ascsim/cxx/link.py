@@ -1,10 +1,12 @@
 """Links programs and shared libraries."""
 
 import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from ascsim.cxx import toolchain
+from ascsim.cxx.separable import link_device_code
 from ascsim.engine.cache import cached
 
 
@@ -12,7 +14,11 @@ def link(arguments: Sequence[str], output: Path) -> None:
     """`arguments` are objects, libraries and linker flags. Raises CompileError with the linker's message."""
     if not toolchain.system_compiler():
         cached("notice", toolchain.identity(), _warn_of_the_wait)
-    toolchain.Runner().run([*toolchain.linker(), *arguments, "-pthread", "-ldl", "-o", str(output)])
+    inputs = [Path(word) for word in arguments if word.endswith((".o", ".a")) and Path(word).is_file()]
+    with tempfile.TemporaryDirectory(prefix="ascsim-link-") as folder:
+        device_code = link_device_code(inputs, Path(folder))
+        command = [*toolchain.linker(), *([device_code] if device_code else []), *arguments]
+        toolchain.Runner().run([*command, "-pthread", "-ldl", "-o", output])
 
 
 def _warn_of_the_wait(_: Path) -> None:

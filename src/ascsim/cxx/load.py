@@ -9,14 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ascsim.cxx.arguments import pack
-from ascsim.cxx.compiler import compile_device
-from ascsim.cxx.device import ANCHOR, SIDES, Kernel, library_name
-from ascsim.cxx.flags import Options, parse
 from ascsim.engine.device import current_device
 from ascsim.engine.errors import CompileError
 from ascsim.engine.launch import Launch, Program, run
 from ascsim.engine.library import library
+
+from ascsim.cxx.arguments import pack
+from ascsim.cxx.compiler import compile_device
+from ascsim.cxx.flags import Options, parse
+from ascsim.cxx.libraries import ANCHOR, SIDES, Kernel, library_name
 from ascsim.isa.target import KernelKind
 
 StrPath = str | os.PathLike[str]

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from enum import Enum
 from pathlib import Path
-from typing import NamedTuple
+
+from ascsim.engine.errors import CompileError
 
 from ascsim.chips import Chip
 from ascsim.cxx import generate, toolchain
@@ -13,20 +14,12 @@ from ascsim.cxx.messages import explain
 from ascsim.cxx.precompiled import precompile_system_headers
 from ascsim.cxx.preprocessed import ENGINE_INCLUDE, GENERATED, INCLUDE, Origin, Preprocessed, as_bytes, quote
 from ascsim.engine.cache import cached
-from ascsim.engine.errors import CompileError
 
 
 class Pass(Enum):
     HOST = "host"
     CUBE = "cube"
     VECTOR = "vector"  # also the one device pass of a coupled chip
-
-
-class Unit(NamedTuple):
-    """A compiled pass."""
-
-    path: Path
-    warnings: str
 
 
 # Per architecture: __CCE_AICORE__, and the name in its __DAV_*__ macros.
@@ -90,20 +83,18 @@ class Compilation:
             self.preprocessed[which] = Preprocessed(text.decode("latin-1"))
         return self.preprocessed[which]
 
-    def compile(self, which: Pass, rewrite: Callable[[bool], str]) -> Unit:
-        """`rewrite` gives the C++, with or without the functions that this pass should not need."""
+    def compile(self, which: Pass, rewrite: Callable[[bool], str]) -> Path:
+        """The object file. `rewrite` gives the C++, with or without what this pass should not need."""
         try:
-            unit = self._compile(which, rewrite(True), shortcuts=True)
+            return self._compile(which, rewrite(True), shortcuts=True)
         except CompileError:
-            # The shortcuts may be at fault, and if they are not, they may have distorted the message.
-            try:
-                unit = self._compile(which, rewrite(False), shortcuts=False)
-            except CompileError as error:
-                raise CompileError(explain(str(error))) from None
-        self.warnings.append(unit.warnings)
-        return unit
+            pass  # The shortcuts may be at fault, and if they are not, they may have distorted the message.
+        try:
+            return self._compile(which, rewrite(False), shortcuts=False)
+        except CompileError as error:
+            raise CompileError(explain(str(error))) from None
 
-    def _compile(self, which: Pass, text: str, shortcuts: bool) -> Unit:
+    def _compile(self, which: Pass, text: str, shortcuts: bool) -> Path:
         language = [*self._flags(which), *_EVERY_PASS, *_MESSAGES, *_QUIET]
         flags = [*language, *self._code_flags(which), "-x", "cpp-output" if self.is_c else "c++-cpp-output"]
 
@@ -117,8 +108,11 @@ class Compilation:
             (folder / "unit.ii").unlink()
             (folder / "warnings.txt").write_text(messages, encoding="utf-8")
 
-        folder = cached("unit", [*toolchain.identity(), generate.fingerprint(), *flags, text.encode("latin-1")], build)
-        return Unit(folder / "unit.o", (folder / "warnings.txt").read_text(encoding="utf-8"))
+        folder = cached(
+            "unit", [*toolchain.identity(), generate.fingerprint(), *flags, text.encode("latin-1")], build
+        )
+        self.warnings.append((folder / "warnings.txt").read_text(encoding="utf-8"))
+        return folder / "unit.o"
 
     def _flags(self, which: Pass) -> list[str]:
         """The user's flags. Our headers need C++17."""

@@ -11,8 +11,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from ascsim.engine.cache import cached, raise_if_disk_full
 from ascsim.engine.errors import CompileError
+
+from ascsim.engine.cache import cached, raise_if_disk_full
 
 T = TypeVar("T")
 
@@ -95,8 +96,8 @@ class Runner:
 
     def together(self, *jobs: Callable[[], T]) -> list[T]:
         """Does the jobs at the same time. If several fail, the error is that of the first in the list."""
-        if len(jobs) == 1:
-            return [jobs[0]()]
+        if len(jobs) <= 1:
+            return [job() for job in jobs]
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor(len(jobs)) as pool:
@@ -116,5 +117,17 @@ class Runner:
 def conversions(runner: Runner) -> Path:
     """The object file of conversions.c."""
     source = Path(__file__).with_name("conversions.c")
-    command = [*clang(), "-O2", "-fPIC", "-ffunction-sections", "-fno-addrsig", "-c", str(source), "-o", "c.o"]
-    return cached("object", [*identity(), source.read_bytes()], lambda out: runner.run(command, cwd=out)) / "c.o"
+    command = [
+        *clang(),
+        "-O2",
+        "-fPIC",
+        "-ffunction-sections",
+        "-fno-addrsig",
+        "-c",
+        str(source),
+        "-o",
+        "c.o",
+    ]
+    return (
+        cached("object", [*identity(), source.read_bytes()], lambda out: runner.run(command, cwd=out)) / "c.o"
+    )

@@ -106,7 +106,7 @@ def entry_edits(source: Preprocessed, kernel: Definition) -> Iterator[Edit]:
         last + 1,
         "} }; __attribute__((used, retain)) static constexpr auto ascsim_record = "
         f"{_GLUE}Entry<ascsim_kernel>::Describe({description}); "
-        # The reference lets cxx/device.py go from a kernel's symbol to its record.
+        # The reference lets cxx/records.py go from a kernel's symbol to its record.
         f'asm volatile("" :: "r"(&ascsim_record)); ascsim_kernel::ascsim_body({", ".join(names)}); }}',
     )
 

@@ -24,8 +24,12 @@ def places(source: Preprocessed) -> Iterator[re.Match[str]]:
     """Each `[aicore]` and `[host, aicore]`, as against a subscript or capture that happens to read so."""
     code = source.code
     for match in _PLACES.finditer(code):
-        after_parameters = code[max(0, match.start() - _LOOK_BACK) : match.start()].rstrip().endswith((")", "mutable"))
-        if _DECLARATION.match(code, match.end()) or (after_parameters and _LAMBDA_BODY.match(code, match.end())):
+        after_parameters = (
+            code[max(0, match.start() - _LOOK_BACK) : match.start()].rstrip().endswith((")", "mutable"))
+        )
+        if _DECLARATION.match(code, match.end()) or (
+            after_parameters and _LAMBDA_BODY.match(code, match.end())
+        ):
             yield match
 
 

@@ -54,7 +54,8 @@ void* OpenInMemory(const ascsim_image& image, std::string& problem) {
     if (readlink("/proc/self", process, sizeof process - 1) <= 0) return nullptr;
     const int file = syscall(SYS_memfd_create, "ascsim-kernels.so", /* MFD_CLOEXEC */ 1);
     if (file < 0) return nullptr;
-    void* library = OpenAs(image, file, "/proc/" + std::string(process) + "/fd/" + std::to_string(file), problem);
+    void* library =
+        OpenAs(image, file, "/proc/" + std::string(process) + "/fd/" + std::to_string(file), problem);
     if (!library) close(file);
     return library;
 }
@@ -91,15 +92,18 @@ char* Anchor(const ascsim_image& image) {
 using Kernels = std::map<std::string, ascsim_kernel, std::less<>>;
 
 Kernels Load(const ascsim_module& module) {
-    if (module.version != ASCSIM_MODULE_VERSION) Refuse("another version of ascsim built this program; build it again");
+    if (module.version != ASCSIM_MODULE_VERSION)
+        Refuse("another version of ascsim built this program; build it again");
     char* const anchors[2] = {Anchor(module.images[0]), Anchor(module.images[1])};
     Kernels kernels;
     for (int i = 0; i < module.count; ++i) {
         const ascsim_module_kernel& kernel = module.kernels[i];
         const auto entry = [&](int side) {
-            return reinterpret_cast<void (*)(void*)>(kernel.entries[side] ? anchors[side] + kernel.entries[side] : nullptr);
+            return reinterpret_cast<void (*)(void*)>(
+                kernel.entries[side] ? anchors[side] + kernel.entries[side] : nullptr);
         };
-        kernels[kernel.signature] = {kernel.name, kernel.kind, module.chip, module.auto_sync, entry(0), entry(1)};
+        kernels[kernel.signature] = {kernel.name,      kernel.kind, module.chip,
+                                     module.auto_sync, entry(0),    entry(1)};
     }
     return kernels;
 }
@@ -113,8 +117,9 @@ const ascsim_kernel& Find(const ascsim_module* module, const char* signature) {
     if (loaded == modules.end()) loaded = modules.emplace(module, Load(*module)).first;
     const auto found = loaded->second.find(signature);
     if (found == loaded->second.end()) {
-        Refuse(std::string("no device code for `") + signature +
-               "`: the host and the device see different kernels (__NPU_ARCH__ is defined on the device only)");
+        Refuse(
+            std::string("no device code for `") + signature +
+            "`: the host and the device see different kernels (__NPU_ARCH__ is defined on the device only)");
     }
     return found->second;
 }
@@ -125,11 +130,14 @@ void ascsim_configure_launch(int64_t blocks, uint64_t dynamic_bytes, void* strea
     configurations.push_back({blocks, dynamic_bytes, stream});
 }
 
-void ascsim_launch_stub(const ascsim_module* module, const char* signature, const void* arguments, size_t size) {
+void ascsim_launch_stub(const ascsim_module* module, const char* signature, const void* arguments,
+                        size_t size) {
     if (configurations.empty()) {
-        Refuse(std::string("the kernel `") + signature + "` was called without <<<blocks, nullptr, stream>>>");
+        Refuse(std::string("the kernel `") + signature +
+               "` was called without <<<blocks, nullptr, stream>>>");
     }
     const Configuration launch = configurations.back();
     configurations.pop_back();
-    ascsim_enqueue_kernel(&Find(module, signature), launch.blocks, launch.dynamic_bytes, launch.stream, arguments, size);
+    ascsim_enqueue_kernel(&Find(module, signature), launch.blocks, launch.dynamic_bytes, launch.stream,
+                          arguments, size);
 }

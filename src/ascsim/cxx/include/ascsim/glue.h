@@ -40,7 +40,8 @@ void Launch(const ascsim_module& module, const char* signature, const Types&... 
     constexpr Layout<Types...> layout;
     char arguments[layout.size + 1] = {};
     size_t index = 0;
-    (__builtin_memcpy(arguments + layout.offsets[index++], (const void*)__builtin_addressof(values), sizeof(Types)),
+    (__builtin_memcpy(arguments + layout.offsets[index++], (const void*)__builtin_addressof(values),
+                      sizeof(Types)),
      ...);
     ascsim_launch_stub(&module, signature, arguments, layout.size);
 }
@@ -56,7 +57,7 @@ constexpr Kind Mix(int cubes, int vectors) {
     return vectors == 0 ? CUBE : vectors == 1 ? MIX_1_1 : MIX_1_2;
 }
 
-// cxx/device.py reads Parameter and Record from the object file.
+// cxx/records.py reads Parameter and Record from the object file.
 enum Category : int64_t { OTHER, BOOLEAN, SIGNED, UNSIGNED, FLOATING };
 
 struct Parameter {
@@ -93,7 +94,8 @@ constexpr Category CategoryOf() {
 template <class T>
 constexpr Parameter ParameterOf(size_t offset) {
     using Element = __remove_cv(__remove_pointer(T));
-    Parameter result{TypeName<Element>(), int64_t(offset), sizeof(T), __is_pointer(T), CategoryOf<Element>(), 0};
+    Parameter result{TypeName<Element>(), int64_t(offset),       sizeof(T),
+                     __is_pointer(T),     CategoryOf<Element>(), 0};
     if constexpr (CategoryOf<Element>() != OTHER) result.element_size = sizeof(Element);
     return result;
 }
@@ -144,12 +146,13 @@ struct Entry<Kernel, Result(Types...)> {
 
     template <size_t... Index>
     struct Unpacked {
-        static constexpr Parameter parameters[] = {ParameterOf<__remove_cvref(Types)>(layout.offsets[Index])..., {}};
+        static constexpr Parameter parameters[] = {
+            ParameterOf<__remove_cvref(Types)>(layout.offsets[Index])..., {}};
 
         __attribute__((no_sanitize("coverage"))) static void Run(void* arguments) {
             ForgetStaticArrays();
-            Kernel::ascsim_body(
-                *reinterpret_cast<__remove_cvref(Types)*>(static_cast<char*>(arguments) + layout.offsets[Index])...);
+            Kernel::ascsim_body(*reinterpret_cast<__remove_cvref(Types)*>(static_cast<char*>(arguments) +
+                                                                          layout.offsets[Index])...);
         }
     };
 
