@@ -113,9 +113,9 @@ def copy_bursts(route: Path, bursts: Int, length: Int, src_gap: Int, dst_gap: In
     route.move(route.looped(target), route.looped(source))
 
 
-def copy_blocks(route: Path, params: DataCopyParams) -> None:
+def copy_blocks(route: Path, params: DataCopyParams, unit: int = 0) -> None:
     require_range("blockCount", params.block_count, 0, MAX_BURSTS)
-    unit = _unit(route)
+    unit = unit or _unit(route)
     length, src_gap = params.block_len * unit, params.src_stride * BLOCK_BYTES
     copy_bursts(route, params.block_count, length, src_gap, params.dst_stride * unit)
 
@@ -127,7 +127,7 @@ def _copy_count(route: Path, count: Int, dtype: DataType) -> None:
     if length % unit:
         route.plan.note(
             "bad-argument",
-            f"a count of {count} is {length} bytes of {dtype}, which the chip rounds down to {length // unit * unit}",
+            f"{count} elements are {length} bytes, which the chip rounds down to {length // unit * unit}",
             f"round the count up to a multiple of {unit * 8 // dtype.bits}, or use DataCopyPad",
         )
     copy_bursts(route, 1, length // unit * unit, 0, 0)

@@ -140,7 +140,7 @@ def load_padded(
         _fill(route, rows[:, :left], filler)
         _fill(route, rows[:, left + count :], filler)
     elif width != length:
-        # With no padding asked for, a burst's first element fills its last block. The 950 heeds isPad even so.
+        # With no padding asked for, a burst's first element fills it up. The 950 heeds isPad even so.
         first = route.looped(rows[:, :1])
         _fill(route, rows[:, count:], filler if value is not None and plan.chip.arch == ARCH_950 else first)
 

@@ -1,0 +1,113 @@
+"""The compiler's raw copies, which take pointers and spell out their parameters."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from ascsim.isa.dtypes import UNSIGNED, uint8
+from ascsim.isa.instruction import instruction
+from ascsim.isa.move.copy import DataCopyParams, copy_blocks
+from ascsim.isa.move.padded import DataCopyExtParams, PaddingMode, choose_filler, load_padded, store_padded
+from ascsim.isa.move.paths import path
+from ascsim.isa.plan import Plan
+from ascsim.isa.positions import TPosition
+from ascsim.isa.signature import U8, U16, U32, U64, TensorKind
+from ascsim.isa.target import ARCH_950, ARCH_A2, SPLIT_ARCHS, Unit
+from ascsim.isa.views import Tensor
+
+_POINTERS: dict[str, Any] = {
+    name: Annotated[Tensor, TensorKind("pointer", uint8, position)]
+    for name, position in (
+        ("gm", TPosition.GM),
+        ("ubuf", TPosition.VECCALC),
+        ("cbuf", TPosition.A1),
+        ("fbuf", TPosition.C2PIPE2GM),
+    )
+}
+_Gm, _Ub, _L1, _Fixbuf = _POINTERS.values()
+
+
+def _declare_copy(source: str, target: str, unit: Unit) -> None:
+    source_pointer, target_pointer = _POINTERS[source], _POINTERS[target]
+
+    @instruction(f"::copy_{source}_to_{target}", "", unit=unit)
+    def _blocks(
+        plan: Plan,
+        dst: target_pointer,  # type: ignore[valid-type]
+        src: source_pointer,  # type: ignore[valid-type]
+        sid: U8,
+        n_burst: U16,
+        len_burst: U16,
+        src_gap: U16,
+        dst_gap: U16,
+    ) -> None:
+        """Copies strided bursts of 32-byte blocks."""
+        copy_blocks(path(plan, dst, src), DataCopyParams(n_burst, len_burst, src_gap, dst_gap))
+
+
+def _declare_padded_copies(size: int) -> None:
+    def typed(tensor: Tensor) -> Tensor:
+        return replace(tensor, dtype=UNSIGNED[size])
+
+    @instruction(f"::copy_gm_to_ubuf_align_b{8 * size}", "", unit=Unit.VECTOR, archs=(ARCH_A2,))
+    def _load(
+        plan: Plan,
+        dst: _Ub,  # type: ignore[valid-type]
+        src: _Gm,  # type: ignore[valid-type]
+        sid: U8,
+        n_burst: U16,
+        len_burst: U32,
+        left_padding: U8,
+        right_padding: U8,
+        src_gap: U32,
+        dst_gap: U32,
+    ) -> None:
+        """Copies bursts of any length from GM, and pads each to whole blocks."""
+        bursts = DataCopyExtParams(n_burst, len_burst, src_gap, dst_gap)
+        load_padded(plan, typed(dst), typed(src), bursts, left_padding, right_padding, None, PaddingMode.Normal)
+
+    @instruction(f"::copy_ubuf_to_gm_align_b{8 * size}", "", unit=Unit.VECTOR, archs=(ARCH_A2,))
+    def _store(
+        plan: Plan,
+        dst: _Gm,  # type: ignore[valid-type]
+        src: _Ub,  # type: ignore[valid-type]
+        sid: U8,
+        n_burst: U16,
+        len_burst: U32,
+        left_padding: U8,
+        right_padding: U8,
+        src_gap: U32,
+        dst_gap: U32,
+    ) -> None:
+        """Copies bursts of any length from UB to GM."""
+        bursts = DataCopyExtParams(n_burst, len_burst, src_gap, dst_gap)
+        store_padded(plan, typed(dst), typed(src), bursts, PaddingMode.Normal)
+
+
+_declare_copy("gm", "ubuf", Unit.VECTOR)
+_declare_copy("ubuf", "gm", Unit.VECTOR)
+_declare_copy("ubuf", "ubuf", Unit.VECTOR)
+_declare_copy("ubuf", "cbuf", Unit.VECTOR)
+_declare_copy("cbuf", "gm", Unit.CUBE)
+for _size in (1, 2, 4):
+    _declare_padded_copies(_size)
+
+
+@instruction("::copy_cbuf_to_fbuf", "", unit=Unit.CUBE, archs=SPLIT_ARCHS)
+def _to_fixpipe_buffer(
+    plan: Plan,
+    dst: _Fixbuf,  # type: ignore[valid-type]
+    src: _L1,  # type: ignore[valid-type]
+    n_burst: U16,
+    len_burst: U16,
+    src_gap: U16,
+    dst_gap: U16,
+) -> None:
+    """Copies scales from L1 to the fixpipe buffer."""
+    unit = 64 if plan.chip.arch == ARCH_950 else 128
+    copy_blocks(path(plan, dst, src), DataCopyParams(n_burst, len_burst, src_gap, dst_gap), unit)
+
+
+@instruction("::set_mov_pad_val", "", archs=SPLIT_ARCHS)
+def _set_filler(plan: Plan, bits: U64) -> None:
+    """Sets the bits that padding copies fill with."""
+    choose_filler(plan, bits)

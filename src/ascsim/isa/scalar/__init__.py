@@ -1,0 +1,1 @@
+"""What the scalar unit does itself: special registers, atomics, hints and debugging."""
