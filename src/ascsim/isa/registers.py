@@ -29,4 +29,5 @@ SUB_BLOCKS = register("sub_blocks")
 
 # The control register. Bit 48 keeps infinities and NaNs; without it, 16-bit floats saturate.
 CTRL_KEEP_INF_NAN = 1 << 48
-CTRL = register("ctrl", CTRL_KEEP_INF_NAN)
+CTRL_GLOBAL_SATURATION = 1 << 60  # on the 950, casts saturate by this register and not by their arguments
+CTRL = register("ctrl", CTRL_KEEP_INF_NAN | CTRL_GLOBAL_SATURATION)

@@ -104,6 +104,7 @@ class CxxName:
     """Marks a field whose C++ name is not its Python name in camel case."""
 
     name: str
+    alias: str = ""  # a second name for the same field
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,7 @@ class Parameter:
     default: Any = REQUIRED
     template: bool = False
     cxx_name: str = ""
+    cxx_alias: str = ""
 
 
 _A = TypeVar("_A")
@@ -175,8 +177,8 @@ def parameter(name: str, annotation: Any, default: Any = REQUIRED) -> Parameter:
     template = "template" in marks
     if isinstance(kind, IntKind) and (template or "static" in marks):
         kind = dataclasses.replace(kind, static=True)
-    cxx_name = next((mark.name for mark in marks if isinstance(mark, CxxName)), camel_case(name))
-    return Parameter(name, kind, default, template, cxx_name)
+    spelling = next((mark for mark in marks if isinstance(mark, CxxName)), CxxName(camel_case(name)))
+    return Parameter(name, kind, default, template, spelling.name, spelling.alias)
 
 
 @dataclass_transform()

@@ -39,7 +39,8 @@ def _member(field: Parameter) -> str:
     if field.template:
         return f"static constexpr auto {field.cxx_name} = given_{field.cxx_name};"
     extent = f"[{field.kind.length}]" if isinstance(field.kind, ArrayKind) else ""
-    return f"{type_of(field.kind)} {field.cxx_name}{extent} = {literal(field.default)};"
+    member = f"{type_of(field.kind)} {field.cxx_name}{extent} = {literal(field.default)};"
+    return f"union {{ {member} {type_of(field.kind)} {field.cxx_alias}; }};" if field.cxx_alias else member
 
 
 def _constructor(name: str, fields: Sequence[Parameter], required: int, explicit: bool = False) -> str:

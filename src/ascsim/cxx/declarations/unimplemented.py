@@ -13,12 +13,12 @@ _BASIC = """
     AtomicMin Axpy BilinearInterpolation BlockReduceMax BlockReduceMin BlockReduceSum Brcb BroadCastVecToMM
     Cast CastDeq CastDequant CheckLocalMemoryIA ClearSpr Compare CompareScalar Compares Concat Conv2D Copy
     CreateVecIndex DataCachePreload DataCopy DataCopyL1ToUB DataCopyPad DeInterleave DisableDmaAtomic Div Divs
-    DumpAccChkPoint DumpTensor Duplicate Exp ExpSub Extract Fill Fixpipe FusedAbsSub FusedExpSub FusedMulAdd
+    Duplicate Exp ExpSub Extract Fill Fixpipe FusedAbsSub FusedExpSub FusedMulAdd
     FusedMulAddRelu FusedMulsCast Gather GatherMask Gatherb Gemm GetAccVal GetCmpMask GetConv2dTiling
     GetCtrlSpr GetGemmTiling GetHcclContext GetICachePreloadStatus GetMrgSortResult GetProgramCounter
     GetReduceMaxMinCount GetReduceRepeatMaxMinSpr GetReduceRepeatSumSpr GetSaturationFlag
     GetSaturationStrategy GetScalarCacheMode GetSortLen GetSortOffset GetSpr GetSsbufBaseAddr
-    GetStoreAtomicConfig GetSystemCycle ICachePreLoad InitConstValue InitOutput InitSocState Interleave
+    GetSystemCycle ICachePreLoad InitConstValue InitOutput InitSocState Interleave
     LeakyRelu Ln Load3DSetFMatrixCal LoadData LoadDataUnzip LoadDataWithSparse LoadDataWithStride
     LoadDataWithTranspose LoadImageToLocal LoadUnzipIndex Max Maxs MetricsProfStart MetricsProfStop Min Mins
     Mmad MmadMx MmadWithSparse MrgSort MrgSort4 Mul MulAddDst MulAddRelu MulCast Mull Muls MulsCast NdDmaDci

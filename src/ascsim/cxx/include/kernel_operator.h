@@ -9,6 +9,7 @@ ASCSIM_GENERATED(instructions)
 #include "ascsim/device/allocator.h"
 #include "ascsim/device/debug.h"
 #include "ascsim/device/list_tensor.h"
+#include "ascsim/device/move.h"
 #include "ascsim/device/numeric_limits.h"
 #include "ascsim/device/pipe.h"
 #include "ascsim/device/registers.h"

@@ -84,6 +84,12 @@ def _cut(
     plan.copy(pipe, blocks[:, :, whole, tail : width * (tail > 0)], Scalar(source.dtype, 0))
 
 
+def copy_to_nz(plan: Plan, pipe: Pipe, dst: Tensor, src: Tensor, params: Nd2NzParams) -> None:
+    """Cuts row-major matrices, wherever they lie, into the NZ layout."""
+    source = _source(plan, src, params.nd_num, params.src_nd_matrix_stride, params, by_rows=True)
+    _cut(plan, pipe, dst, source, params, small=False)
+
+
 def _refuse_64_bits(dst: Tensor) -> None:
     if dst.dtype.bits > 32:
         raise unsupported(f"{dst.dtype} has no NZ layout")
@@ -110,10 +116,7 @@ def _nd_from_ub(plan: Plan, dst: Local, src: Local, intri_params: Nd2NzParams) -
     dst.expect(Memory.L1)
     src.expect(Memory.UB)
     _refuse_64_bits(dst)
-    source = _source(
-        plan, src, intri_params.nd_num, intri_params.src_nd_matrix_stride, intri_params, by_rows=True
-    )
-    _cut(plan, Pipe.MTE3, replace(dst, neighbour=1), source, intri_params, small=False)
+    copy_to_nz(plan, Pipe.MTE3, replace(dst, neighbour=1), src, intri_params)
 
 
 @instruction("DataCopy", "data_copy", unit=Unit.CUBE, archs=(ARCH_950,))

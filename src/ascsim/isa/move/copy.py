@@ -1,6 +1,7 @@
 """DataCopy: bursts of whole 32-byte blocks."""
 
 from enum import IntEnum
+from typing import Annotated
 
 from ascsim.chips import Memory
 from ascsim.isa.dtypes import DataType, bfloat16, float16, float32
@@ -8,7 +9,7 @@ from ascsim.isa.faults import require_range, unsupported
 from ascsim.isa.instruction import instruction
 from ascsim.isa.move.paths import MOVABLE_TYPES, Path, path
 from ascsim.isa.plan import Plan
-from ascsim.isa.signature import U8, U16, U32, U64, Global, Local, LocalU, Template, spelled, struct
+from ascsim.isa.signature import U8, U16, U32, U64, CxxName, Global, Local, LocalU, Template, spelled, struct
 from ascsim.isa.symbolic import Int, maximum, minimum
 from ascsim.isa.target import ARCH_950, ARCH_A2, KernelKind, Unit
 from ascsim.isa.views import BLOCK_BYTES, Tensor, Use, View
@@ -23,8 +24,8 @@ class DataCopyParams:
 
     block_count: U16 = 1
     block_len: U16 = 0
-    src_stride: U16 = 0
-    dst_stride: U16 = 0
+    src_stride: Annotated[U16, CxxName("srcStride", "srcGap")] = 0
+    dst_stride: Annotated[U16, CxxName("dstStride", "dstGap")] = 0
 
 
 class BlockMode(IntEnum):

@@ -63,7 +63,9 @@ def _declare_padded_copies(size: int) -> None:
     ) -> None:
         """Copies bursts of any length from GM, and pads each to whole blocks."""
         bursts = DataCopyExtParams(n_burst, len_burst, src_gap, dst_gap)
-        load_padded(plan, typed(dst), typed(src), bursts, left_padding, right_padding, None, PaddingMode.Normal)
+        load_padded(
+            plan, typed(dst), typed(src), bursts, left_padding, right_padding, None, PaddingMode.Normal
+        )
 
     @instruction(f"::copy_ubuf_to_gm_align_b{8 * size}", "", unit=Unit.VECTOR, archs=(ARCH_A2,))
     def _store(

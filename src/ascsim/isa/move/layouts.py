@@ -29,7 +29,10 @@ class Nz2NdParamsFull:
 
 
 @instruction(
-    "DataCopy", "data_copy", unit=Unit.VECTOR, types={arch: MOVABLE_TYPES[arch] for arch in (ARCH_310P, *SPLIT_ARCHS)}
+    "DataCopy",
+    "data_copy",
+    unit=Unit.VECTOR,
+    types={arch: MOVABLE_TYPES[arch] for arch in (ARCH_310P, *SPLIT_ARCHS)},
 )
 def _nz_to_nd(plan: Plan, dst: Global, src: Local, intri_params: Nz2NdParamsFull) -> None:
     """Copies matrices in the NZ layout from UB to GM, in row-major order."""
@@ -43,7 +46,9 @@ def _nz_to_nd(plan: Plan, dst: Global, src: Local, intri_params: Nz2NdParamsFull
     row = _COLUMNS * size
     shape = (p.nd_num, p.n_value, p.d_value // _COLUMNS, _COLUMNS)
     source = route.src.view(shape, (p.src_nd_matrix_stride * _COLUMNS * row, row, p.src_n_stride * row, size))
-    route.move(route.dst.view(shape, (p.dst_nd_matrix_stride * size, p.dst_d_stride * size, row, size)), source)
+    route.move(
+        route.dst.view(shape, (p.dst_nd_matrix_stride * size, p.dst_d_stride * size, row, size)), source
+    )
 
 
 def _relay_to_l1(plan: Plan, dst: Tensor, src: Tensor, bursts: Bursts, matrix: Nd2NzParams) -> None:
@@ -55,9 +60,13 @@ def _relay_to_l1(plan: Plan, dst: Tensor, src: Tensor, bursts: Bursts, matrix: N
     require_multiple("blockLen", length, dtype.size)
     shape, pitch = (bursts.block_count, length // dtype.size), length + bursts.dst_stride
     written = bursts.block_count * pitch // dtype.size + 1
-    workspace = plan.temporary(dtype, (maximum(written, matrix.n_value * matrix.src_d_value + matrix.d_value),))
+    workspace = plan.temporary(
+        dtype, (maximum(written, matrix.n_value * matrix.src_d_value + matrix.d_value),)
+    )
     plan.poison(route.pipe, workspace)
-    source = route.src.view(shape, (round_up(length, BLOCK_BYTES) + bursts.src_stride * BLOCK_BYTES, dtype.size))
+    source = route.src.view(
+        shape, (round_up(length, BLOCK_BYTES) + bursts.src_stride * BLOCK_BYTES, dtype.size)
+    )
     plan.copy(route.pipe, workspace.tensor.view(shape, (pitch, dtype.size)), source)
     copy_to_nz(plan, route.pipe, route.dst, workspace.tensor, matrix)
 

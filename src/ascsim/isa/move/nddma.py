@@ -21,7 +21,7 @@ _LIMIT = (1 << 20) - 1
 _PerLoop: TypeAlias = Annotated[Sequence[Int], ArrayKind(IntKind(64, signed=True), DIMENSIONS)]
 
 
-# In C++, ascsim/move.h has templates over the number of dimensions, and fills these from them.
+# In C++, device/move.h has templates over the number of dimensions, and fills these from them.
 @spelled("Detail::NdDmaLoops")
 @struct
 class NdDmaLoopInfo:

@@ -87,7 +87,7 @@ def _copy(plan: Plan, dst: Tensor, src: Tensor, dst_slices: _Slices, src_slices:
         route.move(target.row(written), source.row(read))
 
 
-# C++ passes arrays of any length, which ascsim/move.h fills up.
+# C++ passes arrays of any length, which device/move.h fills up.
 _copy_slices = instruction(
     "Detail::CopySlices",
     "data_copy",
@@ -99,7 +99,12 @@ _copy_slices = instruction(
 
 @_copy_slices
 def _load(
-    plan: Plan, dst: Local, src: Global, slice_list1: _Slices, slice_list2: _Slices, dim_value: Static[U32] = 1
+    plan: Plan,
+    dst: Local,
+    src: Global,
+    slice_list1: _Slices,
+    slice_list2: _Slices,
+    dim_value: Static[U32] = 1,
 ) -> None:
     """Copies a regular slice of a tensor in GM to a slice of one in UB."""
     _copy(plan, dst.expect(Memory.UB), src, slice_list1, slice_list2, int(dim_value))
@@ -107,7 +112,12 @@ def _load(
 
 @_copy_slices
 def _store(
-    plan: Plan, dst: Global, src: Local, slice_list1: _Slices, slice_list2: _Slices, dim_value: Static[U32] = 1
+    plan: Plan,
+    dst: Global,
+    src: Local,
+    slice_list1: _Slices,
+    slice_list2: _Slices,
+    dim_value: Static[U32] = 1,
 ) -> None:
     """Copies a regular slice of a tensor in UB to a slice of one in GM."""
     _copy(plan, dst, src.expect(Memory.UB), slice_list1, slice_list2, int(dim_value))

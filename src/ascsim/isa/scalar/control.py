@@ -8,19 +8,17 @@ from ascsim.isa.instruction import instruction
 from ascsim.isa.move.atomics import disable_dma_atomic
 from ascsim.isa.move.loops import DataCopyMVType, reset_loop_mode_para
 from ascsim.isa.plan import Plan
-from ascsim.isa.registers import CTRL, CTRL_KEEP_INF_NAN, register
+from ascsim.isa.registers import CTRL, CTRL_GLOBAL_SATURATION, CTRL_KEEP_INF_NAN, register
 from ascsim.isa.signature import I8, I64, U64, Template
 from ascsim.isa.symbolic import Int
 from ascsim.isa.target import ARCH_310P, ARCH_950, ARCH_A2, SPLIT_ARCHS
 from ascsim.isa.vector.masks import restore_defaults
 
-_GLOBAL_SATURATION = 1 << 60
 # The fields that SetCtrlSpr may write, by first and last bit.
 _FIELDS = {
     ARCH_A2: ((48, 48),),
     ARCH_950: ((6, 8), (9, 10), (6, 10), (45, 45), (48, 48), (50, 50), (53, 53), (59, 59), (60, 60)),
 }
-_DOCUMENTED_DEFAULTS = _GLOBAL_SATURATION
 _STORE_ATOMIC = register("store_atomic")  # the type, and the operation from bit 3
 
 
@@ -73,7 +71,9 @@ def _writable(plan: Plan, first: Int, last: Int) -> int:
     fields = _FIELDS[plan.chip.arch]
     if (first, last) not in fields:
         allowed = ", ".join(str(low) if low == high else f"{low} to {high}" for low, high in fields)
-        raise bad_argument(f"bits {first} to {last} are no field that may be written", f"use one of: {allowed}")
+        raise bad_argument(
+            f"bits {first} to {last} are no field that may be written", f"use one of: {allowed}"
+        )
     return _mask(first, last)
 
 
@@ -95,7 +95,7 @@ def get_ctrl_spr(plan: Plan, start_bit: Template[I8], end_bit: Template[I8]) -> 
 @instruction(archs=(ARCH_950,))
 def reset_ctrl_spr(plan: Plan, start_bit: Template[I8], end_bit: Template[I8]) -> None:
     """Gives a field of the control register the default that the manual lists."""
-    _write(plan, _writable(plan, start_bit, end_bit), _DOCUMENTED_DEFAULTS)
+    _write(plan, _writable(plan, start_bit, end_bit), CTRL_GLOBAL_SATURATION)
 
 
 @instruction("::get_ctrl", "")
@@ -133,13 +133,13 @@ def get_saturation_flag(plan: Plan, mode: Template[SaturationMode]) -> bool:
 @instruction(archs=(ARCH_950,))
 def set_saturation_strategy(plan: Plan, strategy: Template[OverrideStrategy]) -> None:
     """Chooses whether a cast saturates by its own arguments or by the control register."""
-    _write(plan, _GLOBAL_SATURATION, -int(strategy))
+    _write(plan, CTRL_GLOBAL_SATURATION, -int(strategy))
 
 
 @instruction(archs=(ARCH_950,))
 def get_saturation_strategy(plan: Plan) -> OverrideStrategy:
     """Whether a cast saturates by its own arguments or by the control register."""
-    return OverrideStrategy(bool(plan[CTRL] & _GLOBAL_SATURATION))
+    return OverrideStrategy(bool(plan[CTRL] & CTRL_GLOBAL_SATURATION))
 
 
 @instruction("Detail::SetOverflow", "set_overflow", archs=(ARCH_310P, *SPLIT_ARCHS), label="SetOverflow")
@@ -149,7 +149,9 @@ def set_overflow(plan: Plan, ctrl_value: U64) -> None:
 
 
 @instruction(archs=SPLIT_ARCHS)
-def set_store_atomic_config(plan: Plan, atomic_type: Template[AtomicDtype], atomic_op: Template[AtomicOp]) -> None:
+def set_store_atomic_config(
+    plan: Plan, atomic_type: Template[AtomicDtype], atomic_op: Template[AtomicOp]
+) -> None:
     """Sets the mode of the scalar unit's atomic store. Copies are not affected."""
     plan[_STORE_ATOMIC] = atomic_op << 3 | atomic_type
 

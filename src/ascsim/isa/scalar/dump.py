@@ -22,7 +22,7 @@ _MAX_RANK = 8
 _PER_LINE = 30
 
 
-@spelled("Detail::DumpShape")  # C++ has a ShapeInfo of its own, and ascsim/move.h fills this from it
+@spelled("Detail::DumpShape")  # C++ has a ShapeInfo of its own, and device/move.h fills this from it
 @struct
 class DumpShape:
     rank: U8 = 0
@@ -33,7 +33,9 @@ def _nested(items: list[str], shape: Sequence[int]) -> str:
     if len(shape) == 1:
         return f"[{','.join(items)}]"
     step = math.prod(shape[1:])
-    return "[" + ",\n".join(_nested(items[n * step : (n + 1) * step], shape[1:]) for n in range(shape[0])) + "]"
+    return (
+        "[" + ",\n".join(_nested(items[n * step : (n + 1) * step], shape[1:]) for n in range(shape[0])) + "]"
+    )
 
 
 def _describe(
@@ -61,7 +63,9 @@ def _dump(plan: Plan, tensor: Tensor, desc: Int, first: Int, count: Int, shape: 
         return
     view = tensor.view((count,), offset=first * dtype.size)
     plan.control(Action.BARRIER_ALL, Pipe.S)  # as on the chip, where a dump can therefore hide a race
-    plan.callback(Pipe.S, _describe, (), (view,), desc, view.span()[0], tensor.memory << 8 | dtype.code, *shape)
+    plan.callback(
+        Pipe.S, _describe, (), (view,), desc, view.span()[0], tensor.memory << 8 | dtype.code, *shape
+    )
 
 
 def _local(plan: Plan, tensor: Local) -> Tensor:

@@ -64,7 +64,9 @@ def _dcci(
 
 
 @instruction(archs=_FROM_310P)
-def data_cache_preload(plan: Plan, src: Annotated[Tensor, TensorKind("global", uint64)], cache_offset: I64) -> None:
+def data_cache_preload(
+    plan: Plan, src: Annotated[Tensor, TensorKind("global", uint64)], cache_offset: I64
+) -> None:
     """Asks for a line of GM ahead of its use. No effect on values."""
 
 

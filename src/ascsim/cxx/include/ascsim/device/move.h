@@ -26,12 +26,12 @@ inline constexpr bool kDump = true;
 
 }  // namespace Detail
 
-#define ASCSIM_COPY_SLICES(Target, Source)                                                                  \
-    template <typename T>                                                                                   \
-    ASCSIM_INLINE void DataCopy(const Target<T>& dst, const Source<T>& src, const SliceInfo dstSlices[],    \
-                                const SliceInfo srcSlices[], uint32_t dimValue = 1) {                       \
-        Detail::CopySlices(dst, src, Detail::Slices(dst, dstSlices, dimValue).items,                        \
-                           Detail::Slices(src, srcSlices, dimValue).items, dimValue);                       \
+#define ASCSIM_COPY_SLICES(Target, Source)                                                               \
+    template <typename T>                                                                                \
+    ASCSIM_INLINE void DataCopy(const Target<T>& dst, const Source<T>& src, const SliceInfo dstSlices[], \
+                                const SliceInfo srcSlices[], uint32_t dimValue = 1) {                    \
+        Detail::CopySlices(dst, src, Detail::Slices(dst, dstSlices, dimValue).items,                     \
+                           Detail::Slices(src, srcSlices, dimValue).items, dimValue);                    \
     }
 ASCSIM_COPY_SLICES(LocalTensor, GlobalTensor)
 ASCSIM_COPY_SLICES(GlobalTensor, LocalTensor)
@@ -84,18 +84,18 @@ ASCSIM_INLINE void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& sr
     Detail::CopyDimensions<T, dim>(dst, src, fields, options);
 }
 
-#define ASCSIM_DUMP(Tensor)                                                                                 \
-    template <typename T>                                                                                   \
-    ASCSIM_INLINE void DumpTensor(const Tensor<T>& tensor, uint32_t desc, uint32_t dumpSize,                \
-                                  const ShapeInfo& shapeInfo = {}) {                                        \
-        Detail::DumpShape shape(shapeInfo.shapeDim);                                                        \
-        for (int axis = 0; axis < shapeInfo.shapeDim; ++axis) shape.extents[axis] = shapeInfo.shape[axis];  \
-        if constexpr (Detail::kDump) Detail::Dump(tensor, desc, dumpSize, shape);                           \
-    }                                                                                                       \
-    template <typename T>                                                                                   \
-    ASCSIM_INLINE void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t index, uint32_t countOff,          \
-                                       uint32_t dumpSize) {                                                 \
-        if constexpr (Detail::kDump) Detail::DumpFrom(tensor, index, countOff, dumpSize);                   \
+#define ASCSIM_DUMP(Tensor)                                                                                \
+    template <typename T>                                                                                  \
+    ASCSIM_INLINE void DumpTensor(const Tensor<T>& tensor, uint32_t desc, uint32_t dumpSize,               \
+                                  const ShapeInfo& shapeInfo = {}) {                                       \
+        Detail::DumpShape shape(shapeInfo.shapeDim);                                                       \
+        for (int axis = 0; axis < shapeInfo.shapeDim; ++axis) shape.extents[axis] = shapeInfo.shape[axis]; \
+        if constexpr (Detail::kDump) Detail::Dump(tensor, desc, dumpSize, shape);                          \
+    }                                                                                                      \
+    template <typename T>                                                                                  \
+    ASCSIM_INLINE void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t index, uint32_t countOff,         \
+                                       uint32_t dumpSize) {                                                \
+        if constexpr (Detail::kDump) Detail::DumpFrom(tensor, index, countOff, dumpSize);                  \
     }
 ASCSIM_DUMP(LocalTensor)
 ASCSIM_DUMP(GlobalTensor)
@@ -103,6 +103,10 @@ ASCSIM_DUMP(GlobalTensor)
 
 ASCSIM_INLINE void PrintTimeStamp(uint32_t descId) { Detail::PrintTimeStamp(descId); }
 ASCSIM_INLINE void GetArchVersion(uint32_t& coreVersion) { coreVersion = Detail::ArchVersion(); }
+
+struct AscendCUtils {
+    ASCSIM_INLINE static void SetOverflow(uint64_t ctrlValue) { Detail::SetOverflow(ctrlValue); }
+};
 
 ASCSIM_INLINE void GetStoreAtomicConfig(uint16_t& atomicType, uint16_t& atomicOp) {
     const int64_t word = get_st_atomic_cfg();
