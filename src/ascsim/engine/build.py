@@ -36,7 +36,7 @@ _FLAGS = (
     *("-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing"),
     *("-Wall", "-Wextra", "-Wno-psabi"),
 )
-# Micro-ops spell out their vectors. GCC would also pack their pointers into vectors, at up to thrice the time.
+# Micro-ops spell out their vectors. GCC would pack their pointers into vectors too, which stalls loops.
 _MICROOP_FLAGS = ("-fno-tree-vectorize", "-fno-tree-slp-vectorize")
 _SANITIZERS = ("address", "thread", "undefined")
 _INCLUDE = re.compile(rb'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)

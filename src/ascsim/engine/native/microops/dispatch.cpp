@@ -30,8 +30,9 @@ const Kernels* KernelsFor(const char* instruction_set) {
     static Kernels tables[std::size(kInstructionSets)];
     for (size_t i = 0; i < std::size(kInstructionSets); ++i) {
         const InstructionSet& set = kInstructionSets[i];
-        if (std::strcmp(set.name, instruction_set) != 0 || !set.available()) continue;
+        if (std::strcmp(set.name, instruction_set) != 0) continue;
         if (!tables[i].copier) {
+            if (!set.available()) return nullptr;
             InstallScalarFunctions(tables[i]);
             set.install(tables[i]);
         }

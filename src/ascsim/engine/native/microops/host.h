@@ -3,6 +3,10 @@
 #pragma once
 #include "formats.h"
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 #if defined(__AVX512F__)
 #define ASCSIM_SET avx512
 #include <immintrin.h>
@@ -32,16 +36,20 @@ ASCSIM_DECLARE_KERNELS(portable)
 ASCSIM_DECLARE_KERNELS(avx2)
 ASCSIM_DECLARE_KERNELS(avx512)
 
-// Every CPU with AVX2 has F16C, which older compilers cannot ask about.
-inline bool HasAvx2() {
-    __builtin_cpu_init();
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+// Whether the CPU has AVX2, FMA, F16C and these features of leaf 7, and the system saves these registers.
+// (__builtin_cpu_supports finds nothing when zig links the library.)
+inline bool Supports(unsigned features, unsigned saved_state) {
+    constexpr unsigned kBasics = bit_OSXSAVE | bit_FMA | bit_F16C;
+    unsigned a, b, c, d;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || (c & kBasics) != kBasics) return false;
+    features |= bit_AVX2;
+    if (!__get_cpuid_count(7, 0, &a, &b, &c, &d) || (b & features) != features) return false;
+    asm volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+    return (a & saved_state) == saved_state;
 }
 
-inline bool HasAvx512() {
-    return HasAvx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-}
+inline bool HasAvx2() { return Supports(0, 0x06); }
+inline bool HasAvx512() { return Supports(bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL, 0xE6); }
 #endif
 
 // Slowest first. engine/build.py has each one's compiler flags.
