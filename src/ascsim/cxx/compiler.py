@@ -1,4 +1,4 @@
-"""Compiles one source, through the cache: to an object file for programs, or to device libraries for Python."""
+"""Compiles one source, through the cache: to an object file for programs, or device libraries for Python."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -61,7 +61,7 @@ def compile_object(source: Path, options: Options) -> Compiled:
 
 
 def compile_device(source: Path, options: Options, instance: str | None = None) -> Compiled:
-    """The device libraries alone. `instance`, such as "add<float>", names a template kernel to instantiate."""
+    """The device libraries alone. `instance`, such as "add<float>", is a template kernel to instantiate."""
 
     def build(compilation: Compilation, folder: Path) -> _Built:
         seen = compilation.preprocess(Pass.VECTOR)

@@ -13,7 +13,7 @@ from ascsim.cxx.link import link
 
 
 def drive(command: CommandLine, libraries: Sequence[str]) -> None:
-    """Links with `libraries` after the command's own. Raises CompileError, or ValueError for a wrong command."""
+    """`libraries` are linked last. Raises CompileError, or ValueError for a wrong command."""
     _validate(command)
     if command.action == "preprocess":
         text = b"".join(preprocess(source, command.options) for source in command.sources)

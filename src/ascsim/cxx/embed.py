@@ -20,7 +20,7 @@ def embed(
     folder: Path,
     runner: toolchain.Runner,
 ) -> Path:
-    """An object file that defines an ascsim_module, under each of these names, for the libraries in `folder`."""
+    """An object file with the ascsim_module of the libraries in `folder`, under each of these names."""
     lines = ['#include "ascsim/launch.h"']
     for index, library in enumerate(map(library_name, SIDES)):
         contents = f'.incbin "{library}"' if (folder / library).exists() else ""
@@ -42,7 +42,7 @@ def embed(
             f'extern {_HIDDEN} const ascsim_module {name} __attribute__((weak, alias("module")));'
             for name in modules
         ),
-        f"__attribute__((constructor(101))) static void declare_chip(void) {{ ascsim_declare_chip({chip}); }}",
+        f"__attribute__((constructor(101))) static void declare(void) {{ ascsim_declare_chip({chip}); }}",
     ]
     (folder / "module.c").write_text("\n".join(lines) + "\n")
     flags = ["-fPIC", "-fno-addrsig", f"-I{INCLUDE}"]
@@ -51,7 +51,7 @@ def embed(
 
 
 def join(objects: Sequence[Path], folder: Path, runner: toolchain.Runner) -> None:
-    """Makes OBJECT from these objects and the helpers that clang's code may call. It alone stays in `folder`."""
+    """Makes OBJECT from these objects and clang's helpers. It alone stays in `folder`."""
     runner.run([*toolchain.lld(), "-r", *objects, toolchain.conversions(runner), "-o", folder / OBJECT])
     for path in list(folder.iterdir()):
         if path.name != OBJECT:

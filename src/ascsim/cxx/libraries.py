@@ -50,7 +50,9 @@ def library_name(side: Pass) -> str:
     return f"{side.value}.so"
 
 
-class KernelProblem(Exception):  # noqa: N818 (it becomes a CompileError once its place is known)
+class KernelProblem(Exception):
+    """It becomes a CompileError once its place in the source is known."""
+
     def __init__(self, side: Pass, record: Record, problem: str, about: str = "") -> None:
         super().__init__(f"the kernel '{record.name}' {problem}")
         self.side = side

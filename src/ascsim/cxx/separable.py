@@ -38,7 +38,7 @@ def make_parcel(compilation: Compilation, module: str, folder: Path) -> Path:
 
 
 def link_device_code(inputs: Iterable[Path], folder: Path) -> Path | None:
-    """An object file in `folder` with the linked device code of these objects and archives, if they have any."""
+    """An object file in `folder` with the device code of these objects and archives, if they have any."""
     parcels = list({parcel[0]["module"]: parcel for path in inputs for parcel in _parcels(path)}.values())
     if not parcels:
         return None

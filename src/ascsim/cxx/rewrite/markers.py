@@ -64,7 +64,7 @@ def array_edits(source: Preprocessed, chip: Chip) -> Iterator[Edit]:
             array = f"{element}_{index}"
             size = "0" if extents.lstrip().startswith("]") else f"sizeof({array})"
             where = f"::ascsim::glue::StaticArray({number << 8 | index}, {memory.value}, {capacity}, {size})"
-            # Outside a function there is no core yet; a thread_local is initialised when a core first uses it.
+            # Outside a function there is no core yet; a thread_local is set up when a core first uses it.
             storage = "" if _in_function(code, match.start()) else "static thread_local"
             text += f" typedef {element} {array}[{extents}; {storage} {array}& {name} = *({array}*){where};"
         yield Edit(prefix.start(), match.end(), text)

@@ -70,15 +70,16 @@ def _free_functions(source: Preprocessed) -> Iterator[tuple[int, int, int]]:
                 continue
             start = last + 1
             if code[first] == "{":
-                head = code[declaration:first].strip()
+                head = code[declaration:first].lstrip()
                 if _SCOPE.match(head):
                     start = first + 1
-                elif not _NOT_A_FUNCTION.search(head.partition("(")[0]) and _ends_a_declarator(head):
-                    if function_body(source, first - len(code[declaration:first].lstrip())) == (first, last):
-                        yield declaration, first, last
+                elif _is_plain_function(head) and function_body(source, first - len(head)) == (first, last):
+                    yield declaration, first, last
             break
 
 
-def _ends_a_declarator(head: str) -> bool:
-    """False of what follows a braced initialiser, and of a function-try-block, whose handlers follow."""
-    return bool(re.search(r"\)[\s\w&]*$", head)) and not re.search(r"^(,|catch\b)|\btry$", head)
+def _is_plain_function(head: str) -> bool:
+    if _NOT_A_FUNCTION.search(head.partition("(")[0]):
+        return False
+    # What follows a braced initialiser is not one, nor are the parts of a function-try-block.
+    return bool(re.search(r"\)[\s\w&]*$", head)) and not re.search(r"^(,|catch\b)|\btry\s*$", head)
