@@ -44,11 +44,18 @@ _EVERY_PASS = ("-fPIC", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", 
 _DEVICE = (
     *("-ffunction-sections", "-fdata-sections", "-fno-math-errno"),
     "-fno-finite-loops",  # or clang deletes loops that poll
-    "-fno-optimize-sibling-calls",  # a call site is a return address
+    # A call site is a return address, and must have a line.
+    *("-fno-optimize-sibling-calls", "-mllvm", "-enable-tail-merge=false"),
+    *("-mllvm", "-simplifycfg-sink-common=false", "-mllvm", "-pick-merged-source-locations"),
     *("-fsanitize=integer-divide-by-zero", "-fsanitize-minimal-runtime", "-fno-sanitize-recover=all"),
     "-fno-sanitize-merge",
 )
-_CHECKED = ("-fsanitize-coverage=func,trace-loads,trace-stores",)
+_CHECKED = (
+    "-fsanitize-coverage=func,trace-loads,trace-stores",
+    # Loops must not become calls that the hooks miss, nor read the gaps between their elements.
+    *("-fno-builtin-memcpy", "-fno-builtin-memmove", "-fno-builtin-memset"),
+    *("-mllvm", "-enable-interleaved-mem-accesses=false"),
+)
 
 
 class Compilation:
