@@ -3,6 +3,9 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
+
+_LAUNCH_HEADERS = "--ascsim-launch-headers="
 
 
 def command() -> None:
@@ -18,8 +21,18 @@ def compile_and_link(words: Sequence[str]) -> int:
     from ascsim.cxx.environment import link_libraries
     from ascsim.cxx.flags import parse
 
-    line = parse(words)
+    line = parse([word for word in words if not word.startswith(_LAUNCH_HEADERS)])
+    if line.action == "version":
+        from ascsim._version import __version__
+
+        print(f"ascsim {__version__}, standing in for bisheng")
+        return 0
     if core := os.environ.get("ASCSIM_CORE"):
         line = replace(line, options=replace(line.options, core=core))
+    if folders := [word.removeprefix(_LAUNCH_HEADERS) for word in words if word.startswith(_LAUNCH_HEADERS)]:
+        from ascsim.cxx.launch_stubs import with_launch_stubs
+
+        sources = (with_launch_stubs(source, line.options, Path(folders[-1])) for source in line.sources)
+        line = replace(line, sources=tuple(sources))
     drive(line, link_libraries() if line.action == "link" else ())
     return 0

@@ -9,12 +9,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ascsim.engine.errors import CompileError
+
 from ascsim.cxx.compiler import compile_object
 from ascsim.cxx.environment import link_libraries
 from ascsim.cxx.flags import CommandLine
 from ascsim.cxx.link import link
 from ascsim.engine.cache import cached
-from ascsim.engine.errors import CompileError
 
 if TYPE_CHECKING:
     from ascsim.cxx.translator import Translator
@@ -37,7 +38,7 @@ def build_program(command: CommandLine, scratch: Path) -> tuple[Path, str]:
         files = ", ".join(map(str, command.sources))
         hint = "add one that launches the kernel, or call the kernel from Python with ascsim.load"
         raise CompileError(f"there is no `main` in {files}: {hint}") from None
-    return folder / name, "".join(unit.warnings for unit in compiled)
+    return folder / name, "".join(f"{unit.warnings}\n" for unit in compiled if unit.warnings)
 
 
 def run_program(program: Path, arguments: Sequence[str], translator: "Translator") -> int:

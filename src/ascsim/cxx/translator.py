@@ -13,12 +13,13 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
+from ascsim.engine.device import Device
+from ascsim.engine.findings import Finding, Site
+from ascsim.engine.launch import Launch
+
 from ascsim.chips import Chip, find_chip
 from ascsim.cxx.platform import pack_platform
-from ascsim.engine import diagnosis, launch, machine, service
-from ascsim.engine.device import Device
-from ascsim.engine.findings import Finding
-from ascsim.engine.launch import Launch
+from ascsim.engine import diagnosis, launch, machine, service, symbols
 from ascsim.isa.target import KernelKind
 
 _HEADER = struct.Struct("QQ")
@@ -128,7 +129,9 @@ class Translator:
         return b"1" if any(finding.severity == "error" for finding in findings) else b""
 
     def _misuse(self, kind: bytes, message: bytes, module: bytes, offset: bytes) -> bytes:
-        sites = _host_sites(os.fsdecode(module), _WORD.unpack(offset)[0]) if module else ()
+        # The address is where the call returns to, which may be on the next line.
+        place = symbols.resolve(os.fsdecode(module), _WORD.unpack(offset)[0] - 1) if module else None
+        sites = (Site(place.file, place.line, "called here"),) if place else ()
         self._observer.add_findings(
             [Finding(kind.decode(), "error", message.decode(errors="replace"), sites)]
         )

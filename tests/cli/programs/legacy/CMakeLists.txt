@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.19)
+project(legacy CXX)
+set(SOC_VERSION Ascend910B3)
+
+if(RUN_MODE STREQUAL "cpu")
+  find_package(tikicpulib REQUIRED)
+  add_library(kernels SHARED scale.cpp)
+  target_link_libraries(kernels PUBLIC tikicpulib::${SOC_VERSION})
+  target_compile_definitions(kernels PRIVATE EXTRA=1)
+else()
+  include($ENV{ASCEND_HOME_PATH}/compiler/tikcpp/ascendc_kernel_cmake/ascendc.cmake)
+  ascendc_library(kernels STATIC scale.cpp)
+  ascendc_compile_definitions(kernels PRIVATE EXTRA=1)
+  ascendc_compile_options(kernels PRIVATE -O2 -forward-options-to-host-compiler -Wall)
+endif()
+
+add_executable(demo main.cpp)
+target_link_libraries(demo PRIVATE kernels host_intf_pub)

@@ -1,0 +1,3 @@
+struct Tiling {
+    int factor;
+};

@@ -1,0 +1,34 @@
+import ml_dtypes
+import numpy as np
+import pytest
+
+
+@pytest.fixture(scope="module")
+def host_api(cli, programs, tmp_path_factory):
+    program = tmp_path_factory.mktemp("host") / "host_api"
+    result = cli("cc", programs / "host_api.cpp", "-lascendcl", "-lc_sec", "-o", program)
+    assert result.returncode == 0, result.stderr
+    return program
+
+
+def test_host_calls_give_their_documented_results(host_api, execute):
+    result = execute(host_api)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "done\n", "")
+
+
+def test_the_16_bit_floats_round_as_numpy_does(host_api, execute, tmp_path):
+    halves = np.arange(0x7C01, dtype=np.uint16).view(np.float16).astype(np.float32)
+    ties = (halves[:-1] + halves[1:]) / 2
+    patterns = np.random.default_rng(0).integers(0, 0x7F800000, 50_000, dtype=np.uint32)
+    values = np.concatenate(
+        [halves, ties, np.nextafter(ties, np.float32(0)), patterns.view(np.float32), [65520]]
+    )
+    values = np.concatenate([values, -values]).astype(np.float32)
+    values.tofile(tmp_path / "in")
+    assert execute(host_api, tmp_path / "in", tmp_path / "out").returncode == 0
+    rows = np.fromfile(tmp_path / "out", [("bits", "u2", 2), ("values", "f4", 2)])
+    for column, dtype in enumerate([np.float16, ml_dtypes.bfloat16]):
+        with np.errstate(over="ignore"):
+            expected = values.astype(dtype)
+        np.testing.assert_array_equal(rows["bits"][:, column], expected.view(np.uint16))
+        np.testing.assert_array_equal(rows["values"][:, column], expected.astype(np.float32))

@@ -1,0 +1,109 @@
+"""What holds for a program, whether `ascsim run` runs it or `ascsim cc` built it."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ascsim.report import read_report
+
+
+@pytest.fixture(params=["run", "cc"])
+def command(request, programs, built):
+    if request.param == "cc":
+        return [built]
+    return [sys.executable, "-m", "ascsim", "run", programs / "scenes.asc", "--"]
+
+
+@pytest.fixture
+def play(execute, tmp_path):
+    def play(*command, **variables):
+        result = execute(*command, ASCSIM_REPORT=str(tmp_path / "report.json"), **variables)
+        return result, read_report(tmp_path / "report.json")
+
+    return play
+
+
+def marked_lines(finding):
+    lines = (Path(site["file"]).read_text().splitlines()[site["line"] - 1] for site in finding["sites"])
+    return {line.partition("// ")[2] for line in lines}
+
+
+def test_a_sound_program_gives_its_output_and_lists_its_launches(command, play):
+    result, report = play(*command, "sound")
+    assert (result.returncode, result.stdout, result.stderr) == (0, "0 126\n", "")
+    assert report["findings"] == []
+    assert report["launches"] == 3 * [
+        {"kernel": "twice", "chip": "Ascend910B1", "blocks": 1, "duration_us": None}
+    ]
+
+
+def test_the_exit_status_is_the_programs_own(command, execute):
+    assert execute(*command, "exit", "7").returncode == 7
+
+
+def test_a_race_in_three_launches_is_one_finding_and_status_3(command, play):
+    result, report = play(*command, "race")
+    assert result.returncode == 3
+    assert result.stdout.startswith("0 ")  # a chip would not have noticed
+    assert result.stderr.count("error[race]") == 1
+    (race,) = [finding for finding in report["findings"] if finding["kind"] == "race"]
+    assert marked_lines(race) == {"the copy in", "the product"}
+
+
+def test_checks_can_be_turned_off_after_building(built, execute):
+    assert execute(built, "race", ASCSIM_CHECK="0").returncode == 0
+
+
+def test_an_aborted_kernel_fails_the_synchronisation_and_gives_one_finding(built, play):
+    result, report = play(built, "overrun")
+    assert (result.returncode, result.stdout.split()[0]) == (3, "507015")
+    assert [finding["kind"] for finding in report["findings"]] == ["out-of-bounds"]
+
+
+@pytest.mark.parametrize(
+    ("scene", "kind", "lines"),
+    [
+        ("long-copy", "out-of-bounds", {"the long copy"}),
+        ("free-twice", "bad-argument", {"the second free"}),
+        ("no-blocks", "bad-argument", set()),
+    ],
+)
+def test_a_misused_host_call_is_a_finding(built, play, scene, kind, lines):
+    result, report = play(built, scene)
+    assert result.returncode == 3
+    assert (report["findings"][0]["kind"], marked_lines(report["findings"][0])) == (kind, lines)
+
+
+def test_the_environment_picks_a_soc_of_the_architecture(command, execute):
+    assert execute(*command, "chip", ASCSIM_CHIP="ascend910b3").stdout == "Ascend910B3 20\n"
+
+
+@pytest.mark.parametrize(("chip", "cause"), [("950", "compiled for dav-2201"), ("H100", "unknown chip")])
+def test_a_built_program_refuses_a_chip_that_it_cannot_run_on(built, execute, chip, cause):
+    result = execute(built, "sound", ASCSIM_CHIP=chip)
+    assert result.returncode == 2
+    assert cause in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize("scene", ["spin", "sleep"])
+def test_the_time_limit_ends_a_kernel_or_host_code(command, play, scene):
+    result, report = play(*command, scene, ASCSIM_TIMEOUT="0.3")
+    assert result.returncode == 3
+    assert [finding["kind"] for finding in report["findings"]] == ["timeout"]
+
+
+def test_ctrl_c_gives_130_and_leaves_no_process(command):
+    with subprocess.Popen(
+        [*command, "spin"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
+        program = int(process.stdout.readline().split()[0])
+        os.killpg(process.pid, signal.SIGINT)
+        # The pipe stays open for as long as any process that was started holds it.
+        assert process.communicate(timeout=60)[1] == ""
+    assert process.returncode == 130
+    assert not Path(f"/proc/{program}").exists()
