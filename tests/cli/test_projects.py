@@ -47,7 +47,8 @@ def test_older_projects_launch_by_stub_or_icpu_run_kf(shell, options):
 def test_the_systems_compiler_links_the_runtime_by_name(shell):
     script = (
         "for n in shared static; do bisheng -c language/fill.asc -DLAUNCH=fill_$n -DSCALE=2 -o $n.o; done;"
-        'g++ language/main.cpp shared.o static.o -I"$ASCEND_HOME_PATH/include" -L"$ASCEND_HOME_PATH/lib64" -lascendcl;'
+        "home=$ASCEND_HOME_PATH;"
+        'g++ language/main.cpp shared.o static.o -I"$home/include" -L"$home/lib64" -lascendcl;'
         "env -i ./a.out"
     )
     assert shell(script) == "Ascend910B1 6 6"

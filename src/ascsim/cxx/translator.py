@@ -131,7 +131,7 @@ class Translator:
     def _misuse(self, kind: bytes, message: bytes, module: bytes, offset: bytes) -> bytes:
         # The address is where the call returns to, which may be on the next line.
         place = symbols.resolve(os.fsdecode(module), _WORD.unpack(offset)[0] - 1) if module else None
-        sites = (Site(place.file, place.line, "called here"),) if place else ()
+        sites = (Site(*place, "called here"),) if place else ()
         self._observer.add_findings(
             [Finding(kind.decode(), "error", message.decode(errors="replace"), sites)]
         )
