@@ -111,7 +111,7 @@ ASCSIM_API __attribute__((noreturn)) void ascsim_fail(const char* kind, const ch
 ASCSIM_API int ascsim_try_issue(const int64_t* call, int64_t site);
 // `access` holds the arguments of ascsim_store, then whether to store.
 ASCSIM_API int ascsim_try_access(const uint64_t* access, int64_t site);
-// With no kind, the core ends with no finding but that of a timeout.
+// With no message, the whole launch ends, with no finding unless it has timed out.
 ASCSIM_API int ascsim_try_fail(const char* kind, const char* message, int64_t site);
 
 #ifdef __cplusplus

@@ -28,6 +28,7 @@ void Core::Report(Finding finding) {
 
 void Core::Fail(Finding finding) {
     scalar.ReportTaint(*this);  // an undefined index or bound is the likelier cause
+    finding.fatal = true;
     launch.findings.Add(std::move(finding));
     launch.failed = true;
     throw Abort{};

@@ -208,9 +208,9 @@ int ascsim_try_access(const uint64_t* words, int64_t site) {
 int ascsim_try_fail(const char* kind, const char* message, int64_t site) {
     return FromInterpreter([&](Core& core) {
         core.last_site = {site};
-        if (!kind) core.launch.CheckStop(core);
-        if (!kind) throw Abort{};
-        core.Fail(Note(core, kind, message, site));
+        if (message) core.Fail(Note(core, kind, message, site));
+        core.launch.Stop(ASCSIM_STOP_QUIETLY);
+        core.launch.CheckStop(core);
     });
 }
 

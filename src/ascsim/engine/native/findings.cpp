@@ -48,6 +48,7 @@ std::string JsonString(const std::string& text) {
 
 std::string ToJson(const Finding& finding, size_t cores) {
     return "{\"code\": " + JsonString(finding.code) + ", \"cores\": " + std::to_string(cores) +
+           ", \"fatal\": " + std::to_string(finding.fatal) +
            ", \"numbers\": " + JsonNumbers(finding.numbers) +
            ", \"details\": " + (finding.details.empty() ? "{}" : finding.details) +
            ", \"witnesses\": " + JsonArray(finding.witnesses, [](const Witness& w) { return ToJson(w); }) + "}";
@@ -82,6 +83,11 @@ void Findings::MarkPolling(int64_t site) {
 bool Findings::IsPolling(int64_t site) {
     std::lock_guard lock(mutex_);
     return polling_.count(site);
+}
+
+bool Findings::Has(const char* code, int64_t site, int64_t other_site) {
+    std::lock_guard lock(mutex_);
+    return entries_.count({code, std::min(site, other_site), std::max(site, other_site)});
 }
 
 std::string Findings::Json() {

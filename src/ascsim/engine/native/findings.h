@@ -35,6 +35,7 @@ struct Finding {
     std::vector<Witness> witnesses;  // where it went wrong comes first
     std::vector<int64_t> numbers = {};
     std::string details = {};  // a JSON object
+    bool fatal = false;        // it ended its core
 };
 
 std::string JsonString(const std::string& text);
@@ -47,6 +48,7 @@ public:
     void Add(Finding finding, int64_t excuse = 0);
     void MarkPolling(int64_t site);
     bool IsPolling(int64_t site);
+    bool Has(const char* code, int64_t site, int64_t other_site);
     std::string Json();
 
 private:

@@ -111,10 +111,11 @@ void ScalarUnit::Close(Core& core, Run& run) {
     const size_t suspected = core.suspicions.overwrites.size();
     Record(core, region, run.first, bytes, stride == 0 && run.progress == core.progress);
     core.suspicions.stale.clear();
-    // These stores have happened, so what they replaced is gone: equal values cannot be told from others.
+    // These stores have happened, so what they replaced is gone. Go by the pair's earlier stores.
     for (; core.suspicions.overwrites.size() > suspected; core.suspicions.overwrites.pop_back()) {
         auto& overwrite = core.suspicions.overwrites.back();
-        overwrite.finding.code = "same-values";
+        const bool same = core.launch.findings.Has("same-values", run.first.site, overwrite.earlier.site.address);
+        if (same) overwrite.finding.code = "same-values";
         core.Report(std::move(overwrite.finding));
     }
 }
@@ -192,6 +193,7 @@ void ScalarUnit::Access(Core& core, const ScalarAccess& access, uint64_t& bits) 
     if (core.check && (global || !plain)) Record(core, *region, access, bytes, again && !access.writes);
     if (access.writes) carry_out();
     core.landed.store(core.progress, std::memory_order_release);
+    if (!access.raw) core.suspicions.JudgeOverwrites(core);
     core.suspicions.ApplyStale(reinterpret_cast<uint8_t*>(&bits), bytes.low, access.raw ? bytes.low : bytes.high);
     core.suspicions.stale.clear();
 

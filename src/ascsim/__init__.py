@@ -1,0 +1,36 @@
+"""Runs, checks and times Ascend C kernels on a CPU."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ascsim._version import __version__
+
+if TYPE_CHECKING:
+    from ascsim.cxx.load import load
+    from ascsim.engine.device import Device, device
+    from ascsim.engine.errors import CompileError, KernelError
+    from ascsim.engine.findings import Finding
+    from ascsim.engine.launch import Launch
+
+__all__ = ["CompileError", "Device", "Finding", "KernelError", "Launch", "__version__", "device", "load"]
+
+# Imported when first used: `ascsim cc` runs once per source file, and needs little of this.
+_HOMES = {
+    "CompileError": "engine.errors",
+    "Device": "engine.device",
+    "Finding": "engine.findings",
+    "KernelError": "engine.errors",
+    "Launch": "engine.launch",
+    "device": "engine.device",
+    "load": "cxx.load",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ascsim' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"ascsim.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,101 @@
+"""The caller's arrays as global memory."""
+
+import contextlib
+import ctypes
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ascsim.engine.library import READ_ONLY, VISIBLE, library
+
+Array: TypeAlias = "np.ndarray[Any, Any]"
+
+
+def is_array(value: Any) -> bool:
+    return isinstance(value, np.ndarray) or hasattr(value, "__dlpack__")
+
+
+def _from_torch(tensor: Any) -> Array:
+    import ml_dtypes
+    import torch  # type: ignore[import-not-found,unused-ignore]
+
+    if tensor.device.type != "cpu":
+        raise ValueError(f"the tensor is on {tensor.device}, and must be on the CPU")
+    name = str(tensor.dtype).removeprefix("torch.")
+    if not hasattr(ml_dtypes, name):
+        return np.asarray(tensor.detach().numpy())
+    bits = tensor.detach().view(torch.int16 if tensor.element_size() == 2 else torch.uint8)
+    return np.asarray(bits.numpy()).view(getattr(ml_dtypes, name))
+
+
+def _from_dlpack(value: Any) -> Array:
+    try:
+        array = np.from_dlpack(value)
+    except (BufferError, RuntimeError) as error:
+        raise ValueError(f"the tensor cannot be used in place: {error}") from None
+    if array.flags.writeable or not array.flags.c_contiguous:
+        return array
+    with contextlib.suppress(TypeError):
+        value.__dlpack__(max_version=(1, 0))
+        if np.lib.NumpyVersion(np.__version__) >= "2.2.5":
+            return array  # its owner could have said that it is writable
+    # The older protocol cannot say, and NumPy then assumes the worst.
+    memory: Any = (ctypes.c_byte * array.nbytes).from_address(array.ctypes.data)
+    memory.owner = array
+    return np.frombuffer(memory, array.dtype).reshape(array.shape)
+
+
+def as_array(value: Any) -> Array:
+    """A NumPy array or a CPU tensor, as an array over the same memory."""
+    if isinstance(value, np.ndarray):
+        array = value
+    elif type(value).__module__.partition(".")[0] == "torch":
+        array = _from_torch(value)
+    elif hasattr(value, "__dlpack__"):
+        array = _from_dlpack(value)
+    else:
+        raise TypeError(f"expected a NumPy array or a CPU tensor, not {type(value).__name__}")
+    if array.dtype.hasobject:
+        raise TypeError("an array of Python objects cannot go to a kernel")
+    if not array.dtype.isnative:
+        raise ValueError("the array is big-endian; convert it with astype")
+    if not (array.flags.c_contiguous or array.flags.f_contiguous):
+        raise ValueError("the array is not contiguous; pass np.ascontiguousarray of it")
+    return array
+
+
+@dataclass
+class _Range:
+    start: int
+    end: int
+    name: str
+    writable: bool
+
+
+def _ranges(arrays: Mapping[str, Array]) -> list[_Range]:
+    """Arrays that overlap are one range, so that races between them are seen."""
+    merged: list[_Range] = []
+    for start, name in sorted((array.ctypes.data, name) for name, array in arrays.items()):
+        end, writable = start + arrays[name].nbytes, bool(arrays[name].flags.writeable)
+        if merged and (start < merged[-1].end or start == merged[-1].start):
+            merged[-1].end = max(merged[-1].end, end)
+            merged[-1].writable |= writable
+        else:
+            merged.append(_Range(start, end, name, writable))
+    return merged
+
+
+@contextlib.contextmanager
+def global_memory(arrays: Mapping[str, Array]) -> Iterator[int]:
+    """The engine's memory for one launch. The caller sees every array afterwards, except a workspace."""
+    engine = library()
+    memory = engine.ascsim_memory_create()
+    try:
+        for item in _ranges(arrays):
+            flags = READ_ONLY if not item.writable else 0 if "workspace" in item.name.lower() else VISIBLE
+            engine.ascsim_memory_add(memory, item.start, item.end - item.start, flags, item.name.encode())
+        yield memory
+    finally:
+        engine.ascsim_memory_destroy(memory)

@@ -1,0 +1,91 @@
+"""A finding, and how it reads."""
+
+import functools
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+KINDS = (
+    *("race", "deadlock", "out-of-bounds", "misaligned", "capacity", "uninitialized", "overlap"),
+    *("bad-argument", "queue-misuse", "flag-misuse", "divide-by-zero", "unsupported", "crash", "timeout"),
+)
+
+
+@dataclass(frozen=True)
+class Site:
+    file: str
+    line: int
+    label: str = ""  # what happens there
+
+    @property
+    def text(self) -> str:
+        """The line of source, or "" if the file cannot be read."""
+        try:
+            lines = _source_lines(self.file, Path(self.file).stat().st_mtime_ns)
+        except (OSError, ValueError):
+            return ""
+        return lines[self.line - 1] if 0 < self.line <= len(lines) else ""
+
+
+@functools.lru_cache(maxsize=32)
+def _source_lines(file: str, _version: int) -> list[str]:
+    raw = Path(file).read_bytes().removeprefix(b"\xef\xbb\xbf")
+    return [_decode(line) for line in raw.splitlines()]
+
+
+def _decode(line: bytes) -> str:
+    try:
+        text = line.decode()
+    except UnicodeDecodeError:
+        text = line.decode("gb18030", errors="replace")
+    return "".join(c if c.isprintable() else " " for c in text.expandtabs(4)).rstrip()
+
+
+def _shown(file: str) -> str:
+    here = os.getcwd() + os.sep  # noqa: PTH109
+    return file.removeprefix(here)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One finding stands for its repeats across iterations and cores. The first site is where it shows."""
+
+    kind: str
+    severity: str  # "error" or "warning"
+    message: str
+    sites: tuple[Site, ...] = ()
+    cores: str = ""  # such as "vector core 0, and 3 more cores"
+    fix: str = ""
+
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        """Equal for findings that are repeats of each other."""
+        places = frozenset((site.file, site.line) for site in self.sites)
+        return self.kind, self.severity, places or self.message
+
+    def as_json(self) -> dict[str, Any]:
+        sites = [{"file": site.file, "line": site.line, "label": site.label} for site in self.sites]
+        fields = ("kind", "severity", "message")
+        return {**{name: getattr(self, name) for name in fields}, "sites": sites, "cores": self.cores, "fix": self.fix}
+
+    def __str__(self) -> str:
+        width = max([2, *(len(str(site.line)) for site in self.sites)])
+        margin = " " * width
+        lines = [f"{self.severity}[{self.kind}]: {self.message}"]
+        if self.sites:
+            first = self.sites[0]
+            lines += [f"{margin}--> {_shown(first.file)}:{first.line}   {self.cores}".rstrip(), f"{margin} |"]
+            file, line = first.file, 0
+            for site in sorted(self.sites, key=lambda s: (s.file != first.file, s.file, s.line)):
+                if site.file != file:
+                    lines.append(f"{margin}::: {_shown(site.file)}:{site.line}")
+                text = site.text
+                if (site.file, site.line) != (file, line):
+                    lines.append(f"{site.line:>{width}} | {text}".rstrip())
+                if site.label:
+                    lines.append(f"{margin} | {text[: len(text) - len(text.lstrip())]}{site.label}")
+                file, line = site.file, site.line
+        if self.fix:
+            lines.append(f"{margin} = fix: {self.fix}")
+        return "\n".join(lines)

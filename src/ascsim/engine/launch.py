@@ -1,0 +1,133 @@
+"""Runs a kernel on the current device, and sums up how it went."""
+
+import ctypes
+import operator
+import sys
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ascsim.engine.device import Device, current_device, entered_device
+from ascsim.engine.errors import KernelError
+from ascsim.engine.findings import Finding
+from ascsim.engine.library import STOP_QUIETLY, STOP_TIMEOUT, LaunchSpec, library
+from ascsim.engine.machine import MAX_BLOCKS, describe
+from ascsim.isa.target import KernelKind
+
+if TYPE_CHECKING:
+    from ascsim.engine.arrays import Array
+    from ascsim.engine.log import Log
+
+_WATCH_MILLISECONDS = 50  # how soon Ctrl-C and timeouts are noticed
+_warned: set[tuple[Any, ...]] = set()
+
+
+@dataclass(frozen=True)
+class Program:
+    """A kernel, ready to run. The entries are addresses of C functions that take the arguments' address."""
+
+    name: str
+    kind: KernelKind
+    auto_sync: bool
+    cube_entry: int | None
+    vector_entry: int | None
+    # Only for Python kernels: breaks into their code, wherever it is, once the launch has been stopped.
+    interrupt: Callable[[], None] | None = None
+    threads: int | None = None  # if not the device's
+
+
+@dataclass
+class Launch:
+    kernel: str
+    chip: str
+    blocks: int
+    findings: list[Finding]
+    duration_us: float | None = None  # an estimate; None without timing, or after an error
+    log: "Log | None" = field(default=None, repr=False)
+
+    @property
+    def failed(self) -> bool:
+        return any(finding.severity == "error" for finding in self.findings)
+
+
+def conclude(device: Device, name: str, kind: KernelKind, blocks: int, raw_findings: bytes, log: bytes) -> Launch:
+    """What the engine left of a launch, as its result."""
+    launch = Launch(name, device.chip.soc, blocks, [])
+    if raw_findings != b"[]":
+        from ascsim.engine.diagnosis import diagnose
+
+        launch.findings = diagnose(raw_findings, None if device.chip.coupled else kind)
+    if device.log:
+        from ascsim.engine.log import Log
+
+        launch.log = Log(log)
+    return launch
+
+
+def _block_count(blocks: Any) -> int:
+    if isinstance(blocks, bool) or not hasattr(blocks, "__index__"):
+        raise TypeError(f"the number of blocks must be an integer, not {blocks!r}")
+    if not 1 <= blocks <= MAX_BLOCKS:
+        raise ValueError(f"the number of blocks is {blocks}, and must be from 1 to {MAX_BLOCKS}")
+    return operator.index(blocks)
+
+
+def _stop(handle: int, reason: int, program: Program) -> None:
+    """Returns only when no core runs any more, since they use the caller's arrays."""
+    engine = library()
+    while True:
+        try:
+            engine.ascsim_launch_stop(handle, reason)
+            while not engine.ascsim_launch_wait(handle, _WATCH_MILLISECONDS):
+                if program.interrupt:
+                    program.interrupt()
+        except KeyboardInterrupt:
+            continue
+        return
+
+
+def _execute(spec: LaunchSpec, program: Program, timeout: float | None) -> tuple[bytes, bytes]:
+    engine = library()
+    deadline = time.monotonic() + (timeout or float("inf"))
+    handle = engine.ascsim_launch_start(spec)
+    try:
+        while not engine.ascsim_launch_wait(handle, _WATCH_MILLISECONDS):
+            if time.monotonic() > deadline:
+                _stop(handle, STOP_TIMEOUT, program)
+        size = ctypes.c_size_t()
+        log = engine.ascsim_launch_log(handle, size)
+        return engine.ascsim_launch_findings(handle), ctypes.string_at(log, size.value) if log else b""
+    finally:
+        _stop(handle, STOP_QUIETLY, program)
+        engine.ascsim_launch_free(handle)
+
+
+def _warn(findings: list[Finding]) -> None:
+    for finding in findings:
+        if finding.identity not in _warned:
+            _warned.add(finding.identity)
+            print(finding, file=sys.stderr)
+
+
+def run(program: Program, blocks: int, arguments: Any, arrays: Mapping[str, "Array"]) -> Launch:
+    """`arguments` is a ctypes object or None. Raises KernelError if a finding is an error."""
+    from ascsim.engine.arrays import global_memory
+
+    device, blocks = current_device(), _block_count(blocks)
+    machine = describe(device, program.kind, program.auto_sync, program.threads)
+    spec = LaunchSpec(machine, None, blocks, program.cube_entry, program.vector_entry)
+    if arguments is not None:
+        spec.arguments, spec.arguments_size = ctypes.addressof(arguments), ctypes.sizeof(arguments)
+    if program.interrupt:
+        spec.release_lock = ctypes.cast(ctypes.pythonapi.PyEval_SaveThread, ctypes.c_void_p)
+        spec.acquire_lock = ctypes.cast(ctypes.pythonapi.PyEval_RestoreThread, ctypes.c_void_p)
+    with global_memory(arrays) as spec.memory:
+        raw_findings, log = _execute(spec, program, device.timeout)
+    launch = conclude(device, program.name, program.kind, blocks, raw_findings, log)
+    if device is entered_device():  # the default device lives for ever, and would only pile them up
+        device.launches.append(launch)
+    if launch.failed:
+        raise KernelError(launch.findings)
+    _warn(launch.findings)
+    return launch

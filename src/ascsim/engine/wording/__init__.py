@@ -1,0 +1,1 @@
+"""Words for each code of raw finding, one check a file."""

@@ -1,0 +1,47 @@
+"""Undefined bytes that reach a place where they matter."""
+
+from ascsim.engine.wording.draft import Draft, Raw, words
+from ascsim.engine.wording.races import pair_labels, remedy
+
+_CAUSES = {
+    "unwritten": ("{0.access}, where some bytes were never written", "write the bytes first, or leave them out"),
+    "past-end": ("{0.access}, rounded up past its end", "load an exact length with DataCopyPad"),
+    "filler": ("{0.instruction} leaves undefined bytes in {0.bytes}", "pad with a value, or leave them out"),
+}
+_SINKS = {
+    "undefined-scalar": "the scalar unit reads undefined bytes from {0.operand}",
+    "undefined-address": "{0.instruction} takes undefined offsets from {0.operand}",
+    "undefined-atomic": "an atomic store takes undefined bytes from {0.operand}",
+    "atomic-onto-undefined": "an atomic store accumulates onto undefined bytes of {0.operand}",
+    "undefined-output": "undefined bytes are stored to {0.array_name}, which the host reads",
+    "undefined-workspace": "undefined bytes are left in {0.array_name}, which looks like a workspace",
+}
+
+
+@words(*_SINKS)
+def _undefined(raw: Raw) -> Draft:
+    sinks, stored = raw.numbers
+    start = sinks + stored
+    # The host's read comes last, so that the kernel's own line leads.
+    sink = raw.first if sinks else raw.witnesses[-1]
+    origin = raw.witnesses[start:] if sinks else raw.witnesses[start:-1]
+    message = _SINKS[raw.code].format(sink)
+    labels = [witness.access for witness in raw.witnesses]
+    severity = "warning" if raw.code == "undefined-workspace" and sink.address == 0 else "error"
+    cause = raw.details["cause"]
+    if cause == "racing-tail":
+        labels[start : start + 2] = pair_labels(raw, *origin)
+        message = f"a load of {origin[0].operand} races with a store, and the bytes concerned are used"
+        return Draft("race", message, labels, remedy(raw, *origin), severity)
+    label, fix = _CAUSES[cause]
+    if origin:
+        labels[start] = label.format(origin[0])
+    if raw.code == "atomic-onto-undefined":
+        fix = "clear the destination first: an atomic store adds to what is there"
+    return Draft("uninitialized", message, labels, fix, severity)
+
+
+@words("unwritten-output")
+def _unwritten_output(raw: Raw) -> Draft:
+    message = f"the host reads bytes of {raw.first.array_name} that nothing has written"
+    return Draft("uninitialized", message, [raw.first.access], severity="warning")

@@ -1,0 +1,51 @@
+"""What a raw finding holds, and what is made of it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from ascsim.engine.witnesses import Witness, core_name
+from ascsim.isa.target import KernelKind
+
+
+@dataclass(frozen=True)
+class Raw:
+    code: str
+    witnesses: list[Witness]
+    numbers: list[int]
+    details: dict[str, Any]
+    kind: KernelKind | None
+
+    @property
+    def first(self) -> Witness:
+        return self.witnesses[0]
+
+    def core(self, witness: Witness) -> str:
+        return core_name(witness.core, self.kind)
+
+    def spell(self, cxx: str, python: str) -> str:
+        """An API's name in the kernel's own language."""
+        return python if self.witnesses and self.first.in_python else cxx
+
+
+@dataclass(frozen=True)
+class Draft:
+    kind: str
+    message: str
+    labels: Sequence[str] = ()  # for the witnesses, in order
+    fix: str = ""
+    severity: str = "error"
+
+
+Wording: TypeAlias = Callable[[Raw], Draft | None]
+WORDINGS: dict[str, Wording] = {}
+
+
+def words(*codes: str) -> Callable[[Wording], Wording]:
+    """Registers the function for these codes. It returns None for what turns out to be no finding."""
+
+    def register(wording: Wording) -> Wording:
+        WORDINGS.update(dict.fromkeys(codes, wording))
+        return wording
+
+    return register

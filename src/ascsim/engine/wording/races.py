@@ -1,0 +1,86 @@
+"""Accesses with no order between them."""
+
+import re
+
+from ascsim.chips import Pipe
+from ascsim.engine.witnesses import Witness
+from ascsim.engine.wording.draft import Draft, Raw, words
+from ascsim.isa.sync.flags import HardEvent
+
+_QUEUES = {
+    "MTE2_V": ", or pass the tensor through a VECIN queue",
+    "V_MTE3": ", or pass the tensor through a VECOUT queue",
+    "MTE2_MTE3": ", or pass the tensor through a TQueBind from VECIN to VECOUT",
+}
+_LOOP_CONDITION = re.compile(r"\bwhile\b")
+
+
+def pair_labels(raw: Raw, later: Witness, earlier: Witness) -> list[str]:
+    if later.core == earlier.core:
+        return [later.access, earlier.access]
+    return [f"{witness.access}, on {raw.core(witness)}" for witness in (later, earlier)]
+
+
+def remedy(raw: Raw, later: Witness, earlier: Witness) -> str:
+    if later.core != earlier.core:
+        sync = raw.spell("SyncAll or CrossCoreSetFlag and CrossCoreWaitFlag", "sync_all or cross-core flags")
+        if later.writes and earlier.writes:
+            return f"give each core its own bytes (DataCopyPad stores an exact length), or order them with {sync}"
+        return f"order the two cores with {sync}"
+    event = f"{earlier.pipe_name}_{later.pipe_name}"
+    if event in HardEvent.__members__ and later.pipe != earlier.pipe:
+        flags = raw.spell(f"SetFlag and WaitFlag<HardEvent::{event}>", f"set_flag and wait_flag(HardEvent.{event})")
+        return f"put {flags} between them{_QUEUES.get(event, '')}"
+    pipe = f"PIPE_{later.pipe_name if later.pipe == earlier.pipe else 'ALL'}"
+    return f"put {raw.spell(f'PipeBarrier<{pipe}>()', f'pipe_barrier(PipeID.{pipe})')} between them"
+
+
+def _clash(raw: Raw) -> str:
+    later, earlier = raw.witnesses
+    doing = "writing" if earlier.writes else "reading"
+    if later.core != earlier.core:
+        return f"{raw.core(later)} {later.verb} {later.operand} while {raw.core(earlier)} may be {doing} it"
+    other = f"an earlier {earlier.pipe_name} instruction" if later.pipe == earlier.pipe else earlier.pipe_name
+    return f"{later.pipe_name} {later.verb} {later.operand} while {other} may still be {doing} it"
+
+
+@words("race")
+def race(raw: Raw) -> Draft:
+    return Draft("race", _clash(raw), pair_labels(raw, *raw.witnesses), remedy(raw, *raw.witnesses))
+
+
+@words("race-unless-polling")
+def _race_unless_polling(raw: Raw) -> Draft | None:
+    """A pointer's load cannot be given stale bytes, so whether it would try again shows only in the source."""
+    place = raw.first.place
+    return None if place and _LOOP_CONDITION.search(place.text) else race(raw)
+
+
+@words("same-values")
+def _same_values(raw: Raw) -> Draft:
+    message = f"{_clash(raw)}; both store the same values"
+    return Draft("race", message, pair_labels(raw, *raw.witnesses), "let one of them store", "warning")
+
+
+@words("shared-line")
+def _shared_line(raw: Raw) -> Draft:
+    later, earlier = raw.witnesses
+    return Draft(
+        "race",
+        f"{raw.core(later)} and {raw.core(earlier)} store scalars to one 64-byte cache line of {later.operand}",
+        pair_labels(raw, later, earlier),
+        "lines are written back whole, so give each core lines of its own, or store with DataCopyPad",
+    )
+
+
+@words("missing-flush")
+def _missing_flush(raw: Raw) -> Draft:
+    later, earlier = raw.witnesses
+    who = raw.core(later) if later.core != earlier.core else Pipe(later.pipe).name
+    return Draft(
+        "race",
+        f"{who} {later.verb} {later.operand} while a scalar store to it may still be in the data cache",
+        pair_labels(raw, later, earlier),
+        f"call {raw.spell('DataCacheCleanAndInvalid', 'data_cache_clean_and_invalid')} after the store",
+        "warning",
+    )

@@ -1,0 +1,72 @@
+"""Kernels in Python, under the names of the vendor's pyasc. They run eagerly, so `print` and `pdb` work.
+
+    import ascsim.lang as asc
+
+Instructions, and their enumerations and parameter structs, come from `ascsim.isa`; `dir(asc)` lists them.
+"""
+
+from typing import Any
+
+from ascsim.chips import Memory as Hardware
+from ascsim.isa.dtypes import (
+    DataType,
+    bfloat16,
+    bool_,
+    complex32,
+    complex64,
+    data_type,
+    float4_e1m2,
+    float4_e2m1,
+    float8_e4m3,
+    float8_e5m2,
+    float8_e8m0,
+    float16,
+    float32,
+    float64,
+    hifloat8,
+    int4,
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
+from ascsim.isa.positions import TPosition
+from ascsim.isa.signature import EXPORTS as _EXPORTS
+from ascsim.lang import calls as _calls
+from ascsim.lang import operators as _operators
+from ascsim.lang.jit import ConstExpr, jit
+from ascsim.lang.queues import LocalMemAllocator, TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
+from ascsim.lang.scalars import (
+    ascend_is_aic,
+    ascend_is_aiv,
+    ceildiv,
+    printf,
+    range,  # noqa: A004 - pyasc's name
+    static_assert,
+    static_range,
+    trap,
+)
+from ascsim.lang.tensors import GlobalAddress, GlobalTensor, LocalTensor
+
+half, float_, double, int_ = float16, float32, float64, int32
+
+_operators.install()
+
+
+def __getattr__(name: str) -> Any:
+    if not name.startswith("_") and name in _calls.overloads_by_name():
+        value = _calls.function_for(name)
+    elif name in _EXPORTS:
+        value = _EXPORTS[name]
+    else:
+        raise AttributeError(f"ascsim.lang has no {name!r}; docs/api.md lists what is supported")
+    globals()[name] = value
+    return value
+
+
+def __dir__() -> list[str]:
+    return [name for name in {*globals(), *_calls.overloads_by_name(), *_EXPORTS} if not name.startswith("_")]

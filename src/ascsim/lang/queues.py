@@ -1,0 +1,214 @@
+"""TPipe and what it gives buffers to. `isa/sync/queues.py` has what they do."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from ascsim.chips import Memory
+from ascsim.isa.dtypes import DataType
+from ascsim.isa.positions import TPosition, memory_of
+from ascsim.isa.sync.flags import HardEvent
+from ascsim.isa.sync.queues import QueueFact, buffer_position, queue_route
+from ascsim.lang.calls import function_for
+from ascsim.lang.core import running
+from ascsim.lang.tensors import LocalTensor
+
+
+def _from_method(name: str, depth: int = 2) -> Any:
+    return function_for(name, depth)
+
+
+_alloc, _put, _get, _free = (_from_method(f"_queue_{name}") for name in ("alloc", "put", "get", "free"))
+_query, _drain = _from_method("_queue_query"), _from_method("_queue_drain")
+
+
+class TQueBind:
+    def __init__(
+        self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: int = 0, mask: int = 0
+    ) -> None:
+        self._route, self._depth = (src, dst), depth
+        self._position = buffer_position(src, dst)
+        self._number = 0
+
+    def _attach(self, offset: int, count: int, size: int) -> None:
+        self._number = _from_method("_queue_create", 3)(*self._route, self._depth, offset, count, size)
+
+    def _tensor(self, target: DataType | LocalTensor) -> LocalTensor:
+        """The tensor in the results. The in-place forms pass one to fill in."""
+        tensor = target if isinstance(target, LocalTensor) else LocalTensor(target)
+        tensor.address, tensor.limit, tensor.handle, _ = running.results
+        tensor.key = tensor.dtype.code | self._position << 8
+        tensor.size = (tensor.limit - tensor.address) * 8 // tensor.dtype.bits
+        return tensor
+
+    def alloc_tensor(self, dtype: DataType | LocalTensor) -> LocalTensor:
+        _alloc(self._number)
+        return self._tensor(dtype)
+
+    def enque(
+        self, tensor: LocalTensor, src_user_pos: TPosition = TPosition.MAX, dst_user_pos: TPosition = TPosition.MAX
+    ) -> bool:
+        _put(self._number, tensor.handle, src_user_pos, dst_user_pos)
+        return True
+
+    def deque(
+        self,
+        dtype: DataType | LocalTensor,
+        src_user_pos: TPosition = TPosition.MAX,
+        dst_user_pos: TPosition = TPosition.MAX,
+    ) -> LocalTensor:
+        """The pipes are those that the tensor was enqueued with."""
+        _get(self._number, dtype.handle if isinstance(dtype, LocalTensor) else 0)
+        return self._tensor(dtype)
+
+    def free_tensor(self, tensor: LocalTensor) -> None:
+        _free(self._number, tensor.handle)
+
+    def free_all_event(self) -> None:
+        _drain(self._number)
+
+    def get_tensor_count_in_que(self) -> int:
+        _query(self._number)
+        return int(running.results[QueueFact.ENQUEUED])
+
+    def has_tensor_in_que(self) -> bool:
+        _query(self._number)
+        return bool(running.results[QueueFact.ENQUEUED])
+
+    def vacant_in_que(self) -> bool:
+        _query(self._number)
+        return bool(running.results[QueueFact.VACANT])
+
+    def has_idle_buffer(self) -> bool:
+        _query(self._number)
+        return bool(running.results[QueueFact.IDLE_BUFFERS])
+
+
+class TQue(TQueBind):
+    def __init__(self, pos: TPosition = TPosition.VECIN, depth: int = 1, mask: int = 0) -> None:
+        super().__init__(*queue_route(pos), depth)
+
+
+class TBuf:
+    """A buffer that orders nothing."""
+
+    def __init__(self, pos: TPosition = TPosition.VECCALC) -> None:
+        self._position = pos
+        self._place: tuple[int, int] | None = None
+
+    def _attach(self, offset: int, count: int, size: int) -> None:
+        self._place = offset, -(-size // 32) * 32
+
+    def get(self, dtype: DataType, len: int | None = None) -> LocalTensor:  # noqa: A002 - pyasc's name
+        if self._place is None:
+            raise RuntimeError("the TBuf has no buffer: call init_buffer first")
+        offset, size = self._place
+        tensor = LocalTensor(dtype, self._position, offset, size * 8 // dtype.bits)
+        return tensor if len is None else tensor[:len]
+
+    def get_with_offset(self, size: int, buf_offset: int, dtype: DataType) -> LocalTensor:
+        return self.get(dtype)[buf_offset * 8 // dtype.bits :][:size]
+
+
+class _Owner(ABC):
+    """Hands out on-chip memory."""
+
+    def __init__(self) -> None:
+        self._queues: list[TQueBind] = []
+
+    @abstractmethod
+    def _take(self, position: TPosition, count: int, size: int) -> int:
+        """The offset of `count` new buffers."""
+
+    def init_buffer(
+        self,
+        que: TQueBind | TBuf | None = None,
+        num: int = 0,
+        len: int | None = None,  # noqa: A002 - pyasc's name
+        *,
+        buf: TBuf | None = None,
+    ) -> bool:
+        """`init_buffer(queue, buffers, bytes each)`, or `init_buffer(buf, bytes)`."""
+        holder = que or buf
+        if holder is None or (len is None and not isinstance(holder, TBuf)):
+            raise TypeError("init_buffer takes (queue, buffers, bytes each) or (buf, bytes)")
+        count, size = (1, len or num) if isinstance(holder, TBuf) else (num, len or 0)
+        holder._attach(self._take(holder._position, count, size), count, size)
+        if isinstance(holder, TQueBind):
+            self._queues.append(holder)
+        return True
+
+    def init_buf_pool(self, buf_pool: "TBufPool", len: int = 0, share_buf: "TBufPool | None" = None) -> bool:  # noqa: A002
+        start = share_buf._start if share_buf else self._take(buf_pool._position, 1, len)
+        buf_pool._start, buf_pool._top, buf_pool._end = start, start, start + -(-len // 32) * 32
+        return True
+
+
+class TBufPool(_Owner):
+    def __init__(self, pos: TPosition = TPosition.VECCALC, buf_id_size: int = 4) -> None:
+        super().__init__()
+        self._position = pos
+        self._start = self._top = self._end = 0
+
+    def _take(self, position: TPosition, count: int, size: int) -> int:
+        start = self._top
+        self._top = _from_method("_carve", 3)(position, start, self._end, count, size)
+        return start
+
+    def reset(self) -> None:
+        while self._queues:
+            _drain(self._queues.pop()._number, True)
+        self._top = self._start
+
+
+class TPipe(_Owner):
+    """A kernel's last TPipe is destroyed when the kernel returns."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        _from_method("_pipe_open")()
+        running.pipe = self
+
+    init = __init__
+
+    def _take(self, position: TPosition, count: int, size: int) -> int:
+        return int(_from_method("_reserve", 3)(position, count, size))
+
+    def reset(self) -> None:
+        self._queues.clear()
+        _from_method("_pipe_reset")()
+
+    def destroy(self) -> None:
+        _from_method("_pipe_close")()
+
+    def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
+        return int(_from_method("_take_event")(event, True))
+
+    def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
+        return int(_from_method("_take_event")(event, False))
+
+    def release_event_id(self, id: int, event: HardEvent = HardEvent.V_S) -> None:  # noqa: A002 - pyasc's name
+        _from_method("_release_event")(event, id)
+
+
+def get_tpipe_ptr() -> TPipe:
+    if running.pipe is None:
+        raise RuntimeError("the kernel has no TPipe")
+    return running.pipe  # type: ignore[no-any-return]
+
+
+class LocalMemAllocator:
+    """Gives out tensors one after another from the start of a memory."""
+
+    def __init__(self, hard: Memory = Memory.UB) -> None:
+        self._memory, self._top = hard, 0
+
+    def get_cur_addr(self) -> int:
+        return self._top
+
+    def alloc(self, pos: TPosition, data_type: DataType, tile_size: int) -> LocalTensor:
+        chip = running.target.chip
+        if memory_of(chip, pos) is not self._memory:
+            raise ValueError(f"{pos.name} is not in {self._memory.name}")
+        start, size = self._top, tile_size * data_type.bits // 8
+        self._top = _from_method("_carve")(pos, start, chip.capacity[self._memory], 1, size)
+        return LocalTensor(data_type, pos, start, tile_size)

@@ -1,0 +1,36 @@
+"""pyasc's helpers that need no instruction."""
+
+import builtins
+import sys
+from typing import Any
+
+from ascsim.engine.sites import site_of
+from ascsim.lang.core import fail, running
+
+range = static_range = builtins.range  # noqa: A001 - pyasc's names
+
+
+def ascend_is_aic() -> bool:
+    """Whether this is a cube core. A coupled chip's core is both kinds."""
+    return running.target.on_cube or running.target.chip.coupled
+
+
+def ascend_is_aiv() -> bool:
+    return not running.target.on_cube
+
+
+def ceildiv(value: int, divisor: int) -> int:
+    return -(-value // divisor)
+
+
+def static_assert(condition: bool, message: str = "") -> None:
+    if not condition:
+        raise fail("bad-argument", f"static_assert failed: {message}".rstrip(": "), site_of(sys._getframe(1)))
+
+
+def printf(desc: str, *params: Any) -> None:
+    sys.stdout.write(desc % params)
+
+
+def trap() -> None:
+    raise fail("crash", "the kernel called trap", site_of(sys._getframe(1)))

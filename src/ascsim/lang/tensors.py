@@ -1,0 +1,165 @@
+"""Addresses and tensors."""
+
+import operator
+import struct
+import sys
+from typing import Any, TypeVar
+
+from ascsim.engine.library import kernel_library
+from ascsim.engine.sites import site_of
+from ascsim.isa.dtypes import DataType, uint8
+from ascsim.isa.positions import TPosition, memory_of
+from ascsim.isa.tensor_attributes import CacheMode, CacheRwMode
+from ascsim.isa.views import OFFSET_MASK
+from ascsim.lang.core import Stop, running, scalar_bits, scalar_value
+
+_T = TypeVar("_T", bound="BaseTensor")
+_ACCESS = struct.Struct("<6q").pack
+_new = object.__new__
+
+
+class GlobalAddress:
+    """A pointer into GM, which is what an array becomes inside a kernel. It moves by whole elements."""
+
+    __slots__ = ("address", "dtype")
+
+    def __init__(self, address: int, dtype: DataType = uint8) -> None:
+        self.address, self.dtype = address, dtype
+
+    def __add__(self, elements: int) -> "GlobalAddress":
+        return GlobalAddress(self.address + operator.index(elements) * self.dtype.bits // 8, self.dtype)
+
+    __radd__ = __add__
+
+    def __sub__(self, elements: int) -> "GlobalAddress":
+        return self + -operator.index(elements)
+
+    def __bool__(self) -> bool:
+        return bool(self.address)
+
+    def __repr__(self) -> str:
+        return f"GlobalAddress({self.address:#x}, {self.dtype})"
+
+
+class BaseTensor:
+    """The five words of `isa/signature.py`, and the element type."""
+
+    __slots__ = ("address", "dtype", "handle", "key", "limit", "size")
+    address: int
+    dtype: DataType
+    handle: int
+    key: int
+    limit: int
+    size: int
+
+    def __getitem__(self: _T, start: int | slice) -> _T:
+        """The tensor from an element on: `t[n:]`, or `t[n]` as in C++. Use `get_value` for an element."""
+        size = self.size
+        if isinstance(start, slice):
+            if start.step is not None:
+                raise ValueError("a tensor cannot be sliced with a step")
+            size, start = size if start.stop is None else start.stop, start.start or 0
+        offset = operator.index(start)
+        part = _new(type(self))
+        part.key, part.dtype, part.limit, part.handle = self.key, self.dtype, self.limit, self.handle
+        part.address = self.address + offset * self.dtype.bits // 8
+        part.size = size - offset if size > offset else 0
+        return part
+
+    def __iter__(self) -> None:
+        raise TypeError("a tensor cannot be iterated; use get_value")
+
+    def reinterpret_cast(self: _T, dtype: DataType) -> _T:
+        cast = self[0]
+        cast.key, cast.dtype = self.key & ~0xFF | dtype.code, dtype
+        cast.size = self.size * self.dtype.bits // dtype.bits
+        return cast
+
+    def get_size(self) -> int:
+        return self.size
+
+    def _access(self, index: int, bits: int, store: bool) -> int:
+        results, size = running.results, self.dtype.size
+        words = _ACCESS(self.address + operator.index(index) * size, size, self.limit, self.handle, bits, store)
+        if kernel_library().ascsim_try_access(words, site_of(sys._getframe(2))):
+            raise Stop
+        return results[0]  # type: ignore[no-any-return]
+
+    def get_value(self, index: int) -> Any:
+        return scalar_value(self.dtype, self._access(index, 0, False))
+
+    def __call__(self, index: int) -> Any:
+        return scalar_value(self.dtype, self._access(index, 0, False))
+
+    def set_value(self, index: int, value: float) -> None:
+        self._access(index, scalar_bits(self.dtype, value), True)
+
+
+class GlobalTensor(BaseTensor):
+    __slots__ = ()
+
+    def __init__(self) -> None:
+        self.set_global_buffer(None)
+
+    def set_global_buffer(self, buffer: GlobalAddress | None = None, buffer_size: int | None = None) -> None:
+        if buffer is None:
+            buffer = GlobalAddress(0)
+        elif not isinstance(buffer, GlobalAddress):
+            raise TypeError(f"expected a GlobalAddress, not {type(buffer).__name__}")
+        self.address, self.dtype, self.size = buffer.address, buffer.dtype, buffer_size or 0
+        self.key = buffer.dtype.code | CacheMode.CACHE_MODE_NORMAL << 16
+        self.limit = self.handle = 0
+
+    def set_l2_cache_hint(
+        self, mode: CacheMode = CacheMode.CACHE_MODE_NORMAL, rw_mode: CacheRwMode = CacheRwMode.RW
+    ) -> None:
+        self.key = self.key & 0xFFFF | mode << 16
+
+    def get_phy_addr(self, offset: int = 0) -> GlobalAddress:
+        return GlobalAddress(self.address, self.dtype) + offset
+
+    def __repr__(self) -> str:
+        return f"GlobalTensor({self.dtype}, address={self.address:#x}, size={self.size})"
+
+
+class LocalTensor(BaseTensor):
+    """`tile_size` elements from byte `addr` of the memory at `pos`. With only a type, it has no buffer yet."""
+
+    __slots__ = ()
+
+    def __init__(
+        self, dtype: DataType, pos: TPosition | None = None, addr: int = 0, tile_size: int | None = None
+    ) -> None:
+        self.dtype, self.handle, self.size = dtype, 0, tile_size or 0
+        self.key = dtype.code | (TPosition.MAX if pos is None else pos) << 8
+        self.address = self.limit = 0
+        if pos is not None:
+            self.address = running.memories[memory_of(running.target.chip, pos)] + operator.index(addr)
+            self.limit = self.address + self.size * dtype.bits // 8 if self.size else 0
+
+    def get_position(self) -> TPosition:
+        return TPosition(self.key >> 8 & 0xFF)
+
+    def get_phy_addr(self, offset: int = 0) -> int:
+        return self[offset].address & OFFSET_MASK
+
+    def get_length(self) -> int:
+        return self.size * self.dtype.bits // 8
+
+    def set_size(self, size: int = 0) -> None:
+        self.size = size
+
+    def set_buffer_len(self, data_len: int) -> None:
+        self.size = data_len * 8 // self.dtype.bits
+
+    def set_addr_with_offset(self, src: "LocalTensor", offset: int) -> None:
+        self.assign(src[offset].reinterpret_cast(self.dtype))
+
+    def assign(self, other: "LocalTensor") -> None:
+        """Makes this the same tensor as another, as `=` does in C++."""
+        for name in BaseTensor.__slots__:
+            setattr(self, name, getattr(other, name))
+
+    def __repr__(self) -> str:
+        place = f"{self.get_position().name} {self.address & OFFSET_MASK:#06x}"
+        return f"LocalTensor({self.dtype}, {place}, size={self.size})"
