@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 DEFAULT_CHIP = "A2"
 MAX_THREADS = 1024
-_SWITCHES = {**dict.fromkeys(("1", "true", "on", "yes"), True), **dict.fromkeys(("0", "false", "off", "no"), False)}
+_SWITCHES = {
+    **dict.fromkeys(("1", "true", "on", "yes"), True),
+    **dict.fromkeys(("0", "false", "off", "no"), False),
+}
 _T = TypeVar("_T")
 
 _ENTERED: ContextVar[tuple["Device", ...]] = ContextVar("ascsim_devices", default=())

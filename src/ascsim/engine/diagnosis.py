@@ -29,7 +29,9 @@ def _word(record: dict[str, Any], kind: KernelKind | None) -> Finding | None:
     for witness, label in zip(witnesses, [*draft.labels, *[""] * len(witnesses)], strict=False):
         if witness.place:
             # Of two labels on one line, the longer may be the shorter with its cause.
-            sites = [s for s in sites if not (replace(s, label="") == witness.place and label.startswith(s.label))]
+            sites = [
+                s for s in sites if not (replace(s, label="") == witness.place and label.startswith(s.label))
+            ]
             sites.append(replace(witness.place, label=label))
     cores = raw.core(raw.first) if witnesses and raw.first.core >= 0 else ""
     if more := record["cores"] - 1 if cores else 0:

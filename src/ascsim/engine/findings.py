@@ -67,7 +67,12 @@ class Finding:
     def as_json(self) -> dict[str, Any]:
         sites = [{"file": site.file, "line": site.line, "label": site.label} for site in self.sites]
         fields = ("kind", "severity", "message")
-        return {**{name: getattr(self, name) for name in fields}, "sites": sites, "cores": self.cores, "fix": self.fix}
+        return {
+            **{name: getattr(self, name) for name in fields},
+            "sites": sites,
+            "cores": self.cores,
+            "fix": self.fix,
+        }
 
     def __str__(self) -> str:
         width = max([2, *(len(str(site.line)) for site in self.sites)])

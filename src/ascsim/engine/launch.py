@@ -51,7 +51,9 @@ class Launch:
         return any(finding.severity == "error" for finding in self.findings)
 
 
-def conclude(device: Device, name: str, kind: KernelKind, blocks: int, raw_findings: bytes, log: bytes) -> Launch:
+def conclude(
+    device: Device, name: str, kind: KernelKind, blocks: int, raw_findings: bytes, log: bytes
+) -> Launch:
     """What the engine left of a launch, as its result."""
     launch = Launch(name, device.chip.soc, blocks, [])
     if raw_findings != b"[]":

@@ -74,7 +74,9 @@ class Log:
     def __iter__(self) -> Iterator[LoggedStep]:
         for _, numbers, operands, core, call, opcode, action, pipe, _, count in self.entries.tolist():
             logged = tuple(
-                LoggedOperand(Memory(memory) if memory < len(Memory) else None, address, elements, DATA_TYPES[code])
+                LoggedOperand(
+                    Memory(memory) if memory < len(Memory) else None, address, elements, DATA_TYPES[code]
+                )
                 for address, elements, _, _, memory, code, _ in operands[:count].tolist()
             )
             name = find_overload(opcode).instruction.label

@@ -29,8 +29,12 @@ def _plan(request: bytes) -> bytes:
     try:
         overload = find_overload(head & 0xFFFFFFFF)
     except LookupError:
-        raise Fault("unsupported", "this program was built by another version of ascsim", "build it again") from None
-    return translate(overload, target_of(target), keys, values, words[key_count + value_count :]).encode(value_count)
+        raise Fault(
+            "unsupported", "this program was built by another version of ascsim", "build it again"
+        ) from None
+    return translate(overload, target_of(target), keys, values, words[key_count + value_count :]).encode(
+        value_count
+    )
 
 
 def _callback(request: bytes) -> bytes:
@@ -72,4 +76,6 @@ def answer(request: bytes) -> bytes:
         return refusal(fault.kind, fault.message, fault.fix)
     except Exception as error:  # a fault of ours must end the launch, not hang it
         frame = traceback.extract_tb(error.__traceback__)[-1]
-        return refusal("crash", f"ascsim failed at {frame.filename}:{frame.lineno} with {error!r}; please report this")
+        return refusal(
+            "crash", f"ascsim failed at {frame.filename}:{frame.lineno} with {error!r}; please report this"
+        )

@@ -104,10 +104,14 @@ class Witness:
                 return f"`{names.pop()}`"
         elif self.argument >= 0:
             instruction = find_overload(self.opcode).instruction
-            spellings = [name.rpartition("::")[2] for name in instruction.cxx_names + instruction.python_names]
+            spellings = [
+                name.rpartition("::")[2] for name in instruction.cxx_names + instruction.python_names
+            ]
             call = re.search(rf"\b(?:{'|'.join(map(re.escape, spellings))})\s*(?:<[^()]*>)?\s*\(", text)
             arguments = _arguments(text[call.end() :]) if call else []
-            if self.argument < len(arguments) and (name := _PLAIN_OPERAND.fullmatch(arguments[self.argument])):
+            if self.argument < len(arguments) and (
+                name := _PLAIN_OPERAND.fullmatch(arguments[self.argument])
+            ):
                 return f"`{name[1]}`"
         if self.memory < 0:
             return "a tensor"

@@ -144,13 +144,19 @@ def _signature(overload: Overload) -> inspect.Signature:
 @cache
 def _compile(overload: Overload) -> Callable[..., Any]:
     packer = _Packer(overload)
-    words = [str(overload.opcode | len(packer.keys) << 32 | len(packer.values) << 48), *packer.keys, *packer.values]
+    words = [
+        str(overload.opcode | len(packer.keys) << 32 | len(packer.values) << 48),
+        *packer.keys,
+        *packer.values,
+    ]
     declared = ["_site"]
     for parameter in _signature(overload).parameters.values():
         if parameter.kind is parameter.KEYWORD_ONLY and "*" not in declared:
             declared.append("*")
         packer.names[f"_default_{parameter.name}"] = parameter.default
-        declared.append(parameter.name + f"=_default_{parameter.name}" * (parameter.default is not parameter.empty))
+        declared.append(
+            parameter.name + f"=_default_{parameter.name}" * (parameter.default is not parameter.empty)
+        )
     match overload.instruction.result:
         case None:
             result = "None"
@@ -197,7 +203,10 @@ def _choose(name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> 
 
 
 def _forms(name: str) -> str:
-    forms = (", ".join(parameter.name for parameter in overload.parameters) for overload in overloads_by_name()[name])
+    forms = (
+        ", ".join(parameter.name for parameter in overload.parameters)
+        for overload in overloads_by_name()[name]
+    )
     return "\n".join(f"    {name}({form})" for form in dict.fromkeys(forms))
 
 
@@ -209,7 +218,12 @@ def _type_or_item_type(value: Any) -> Any:
 def function_for(name: str, depth: int = 1) -> Callable[..., Any]:
     """The function of this name. Findings point at the caller `depth` frames up."""
     overloads = overloads_by_name()[name]
-    items = {p.kind.item for overload in overloads for p in overload.parameters if isinstance(p.kind, kinds.ArrayKind)}
+    items = {
+        p.kind.item
+        for overload in overloads
+        for p in overload.parameters
+        if isinstance(p.kind, kinds.ArrayKind)
+    }
     classify = _type_or_item_type if len(items) > 1 else type
     chosen: dict[tuple[Any, ...], Callable[..., Any]] = {}
     frame = sys._getframe

@@ -71,5 +71,6 @@ def kernel_kind(named: list[Any]) -> KernelKind:
 
 def breaks(named: list[Any]) -> bool:
     return any(
-        value is breakpoint or (isinstance(value, FunctionType) and value.__name__ == "set_trace") for value in named
+        value is breakpoint or (isinstance(value, FunctionType) and value.__name__ == "set_trace")
+        for value in named
     )

@@ -18,7 +18,9 @@ _OWN_FILES = (str(Path(__file__).parent), "<ascsim.lang")
 
 
 def _raise_in(thread: int, exception: type[BaseException] | None) -> None:
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), exception and ctypes.py_object(exception))
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(
+        ctypes.c_ulong(thread), exception and ctypes.py_object(exception)
+    )
 
 
 def _site_of_error(error: BaseException, kernel_file: str) -> int:
@@ -39,7 +41,9 @@ class Interpreter:
         self._trace = sys.gettrace()
         self._threads: set[int] = set()
         self._entries = [_Entry(lambda _, target=target: self._run(target)) for target in (cube, vector)]
-        self.cube_entry, self.vector_entry = (ctypes.cast(entry, ctypes.c_void_p).value for entry in self._entries)
+        self.cube_entry, self.vector_entry = (
+            ctypes.cast(entry, ctypes.c_void_p).value for entry in self._entries
+        )
         self.error: BaseException | None = None  # the first that the kernel raised
 
     def interrupt(self) -> None:
@@ -72,6 +76,8 @@ class Interpreter:
             self.error = self.error or error
         if isinstance(error, Exception) and not isinstance(error, bdb.BdbQuit):
             kind = "divide-by-zero" if isinstance(error, ZeroDivisionError) else "crash"
-            core.fail(kind, "the kernel raised " + "".join(traceback.format_exception_only(error)).strip(), site)
+            core.fail(
+                kind, "the kernel raised " + "".join(traceback.format_exception_only(error)).strip(), site
+            )
         else:  # interrupted, or the user wants out
             kernel_library().ascsim_try_fail(None, None, site)

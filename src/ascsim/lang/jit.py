@@ -55,7 +55,9 @@ def _argument(name: str, value: Any, annotation: Any, arrays: dict[str, Array]) 
             raise TypeError(f"{name} must be a number, not an array")
         try:
             array = arrays[name] = as_array(value)
-            return GlobalAddress(array.ctypes.data, uint8 if array.dtype.names else data_type(array.dtype.name))
+            return GlobalAddress(
+                array.ctypes.data, uint8 if array.dtype.names else data_type(array.dtype.name)
+            )
         except (TypeError, ValueError) as error:
             raise type(error)(f"{name}: {error}") from None
     if declared == "GlobalAddress":
@@ -119,7 +121,12 @@ class JitFunction:
         threads = 1 if breaks or sys.gettrace() else None  # a debugger wants one core at a time
         entries = (interpreter.cube_entry, interpreter.vector_entry)
         try:
-            launch = run(Program(name, kind, self._auto_sync, *entries, interpreter.interrupt, threads), blocks, None, arrays)
+            launch = run(
+                Program(name, kind, self._auto_sync, *entries, interpreter.interrupt, threads),
+                blocks,
+                None,
+                arrays,
+            )
         except KernelError as error:
             raise error from interpreter.error
         if interpreter.error:  # such as quitting the debugger

@@ -23,7 +23,11 @@ _query, _drain = _from_method("_queue_query"), _from_method("_queue_drain")
 
 class TQueBind:
     def __init__(
-        self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: int = 0, mask: int = 0
+        self,
+        src: TPosition = TPosition.VECIN,
+        dst: TPosition = TPosition.VECIN,
+        depth: int = 0,
+        mask: int = 0,
     ) -> None:
         self._route, self._depth = (src, dst), depth
         self._position = buffer_position(src, dst)
@@ -45,7 +49,10 @@ class TQueBind:
         return self._tensor(dtype)
 
     def enque(
-        self, tensor: LocalTensor, src_user_pos: TPosition = TPosition.MAX, dst_user_pos: TPosition = TPosition.MAX
+        self,
+        tensor: LocalTensor,
+        src_user_pos: TPosition = TPosition.MAX,
+        dst_user_pos: TPosition = TPosition.MAX,
     ) -> bool:
         _put(self._number, tensor.handle, src_user_pos, dst_user_pos)
         return True

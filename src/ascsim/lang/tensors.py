@@ -80,7 +80,9 @@ class BaseTensor:
 
     def _access(self, index: int, bits: int, store: bool) -> int:
         results, size = running.results, self.dtype.size
-        words = _ACCESS(self.address + operator.index(index) * size, size, self.limit, self.handle, bits, store)
+        words = _ACCESS(
+            self.address + operator.index(index) * size, size, self.limit, self.handle, bits, store
+        )
         if kernel_library().ascsim_try_access(words, site_of(sys._getframe(2))):
             raise Stop
         return results[0]  # type: ignore[no-any-return]

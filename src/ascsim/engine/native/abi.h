@@ -28,13 +28,15 @@ enum {
 ASCSIM_API ascsim_memory* ascsim_memory_create(void);
 ASCSIM_API void ascsim_memory_destroy(ascsim_memory* memory);
 // Ranges must not overlap, and may be neither added nor removed while a launch uses the memory.
-ASCSIM_API void ascsim_memory_add(ascsim_memory* memory, void* data, size_t size, int flags, const char* name);
+ASCSIM_API void ascsim_memory_add(ascsim_memory* memory, void* data, size_t size, int flags,
+                                  const char* name);
 ASCSIM_API void ascsim_memory_remove(ascsim_memory* memory, void* data);
 // The host wrote a range. `source` is the device range that it was copied from, or null.
 ASCSIM_API void ascsim_memory_written(ascsim_memory* memory, void* data, size_t size, const void* source);
 // The host reads a range at the return address `site`. Gives raw findings as a JSON array, which is
 // valid until this thread's next call, or null if there are none.
-ASCSIM_API const char* ascsim_memory_read(ascsim_memory* memory, const void* data, size_t size, const void* site);
+ASCSIM_API const char* ascsim_memory_read(ascsim_memory* memory, const void* data, size_t size,
+                                          const void* site);
 
 // ---- Launches ----
 

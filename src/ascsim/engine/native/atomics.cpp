@@ -21,7 +21,8 @@ void Atomics::Store(Core& core, const Task& task) {
         store.values.resize(ElementCount(source) * SizeOf(source.type));
         Copy(Dense(source, store.values.data(), source.type), source);
         std::lock_guard lock(mutex_);
-        waiting_.emplace(Order{core.pipes[task.pipe].known.generation, core.id, arrivals_++}, std::move(store));
+        waiting_.emplace(Order{core.pipes[task.pipe].known.generation, core.id, arrivals_++},
+                         std::move(store));
         target.region->has_atomics = true;
         return;
     }
@@ -43,7 +44,8 @@ void Atomics::SettleSlowly(Region& region, const Footprint& bytes) {
         Waiting& store = at->second;
         bool seen = false;
         if (store.region == &region) {
-            ForEachFootprint(store.target, store.low, [&](const Footprint& own) { seen = seen || Intersects(own, bytes); });
+            ForEachFootprint(store.target, store.low,
+                             [&](const Footprint& own) { seen = seen || Intersects(own, bytes); });
             more |= !seen;
         }
         if (seen) Apply(store);
@@ -54,7 +56,8 @@ void Atomics::SettleSlowly(Region& region, const Footprint& bytes) {
 
 void Atomics::SettleBelow(uint32_t core) {
     std::lock_guard lock(mutex_);
-    for (auto at = waiting_.begin(); at != waiting_.end() && at->first < Order{0, core, 0}; at = waiting_.erase(at)) {
+    for (auto at = waiting_.begin(); at != waiting_.end() && at->first < Order{0, core, 0};
+         at = waiting_.erase(at)) {
         Apply(at->second);
     }
 }

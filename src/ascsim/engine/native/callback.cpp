@@ -20,7 +20,8 @@ void* Extend(std::vector<int64_t>& request, size_t bytes) {
 }  // namespace
 
 void RunCallback(Core& core, Task& task) {
-    std::vector<int64_t> request{static_cast<int64_t>(Request::kCallback), task.number_count, task.operand_count};
+    std::vector<int64_t> request{static_cast<int64_t>(Request::kCallback), task.number_count,
+                                 task.operand_count};
     request.insert(request.end(), task.numbers, task.numbers + task.number_count);
     for (int index = 0; index < task.operand_count; ++index) {
         const View& view = task.operands[index].view;

@@ -41,7 +41,8 @@ private:
     using Others = std::shared_ptr<const std::vector<Foreign>>;  // sorted by core
 
     static void Raise(Epochs& epochs, const Epochs& floor) {
-        for (size_t lane = 0; lane < epochs.size(); ++lane) epochs[lane] = std::max(epochs[lane], floor[lane]);
+        for (size_t lane = 0; lane < epochs.size(); ++lane)
+            epochs[lane] = std::max(epochs[lane], floor[lane]);
     }
     void JoinOthers(const Others& others);
 

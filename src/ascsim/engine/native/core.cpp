@@ -37,7 +37,8 @@ void Core::Fail(Finding finding) {
 Witness Core::At(const Task& task, int index) const {
     const Operand& operand = task.operands[index];
     if (!operand.region) return At(task.SiteOf(operand), task.pipe);
-    return At(task.SiteOf(operand), task.pipe, *operand.region, operand.low, operand.high, task.Writes(index));
+    return At(task.SiteOf(operand), task.pipe, *operand.region, operand.low, operand.high,
+              task.Writes(index));
 }
 
 WithoutInterpreter::WithoutInterpreter(Core& core, bool wanted) : core_(core) {

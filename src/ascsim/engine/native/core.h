@@ -45,7 +45,8 @@ struct Core : ascsim_core {
     void Report(Finding finding);
     [[noreturn]] void Fail(Finding finding);
     Witness At(const Site& site, int pipe = kScalarPipe) const { return {site, id, pipe}; }
-    Witness At(const Site& site, int pipe, const Region& region, int64_t low, int64_t high, bool writes) const {
+    Witness At(const Site& site, int pipe, const Region& region, int64_t low, int64_t high,
+               bool writes) const {
         return {site, id, pipe, region.memory, region.name, low, high, writes};
     }
     Witness At(const Task& task, int operand) const;

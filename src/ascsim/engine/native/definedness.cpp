@@ -40,7 +40,9 @@ bool IsDefined(Core& core, const Operand& operand) {
     if (region.shadow.SurelyAll(operand.low, operand.high, kDefined)) return true;
     bool defined = true;
     operand.ForEachFootprint([&](const Footprint& bytes) {
-        bytes.ForEachRun([&](int64_t low, int64_t high) { defined = defined && region.shadow.FindUndefined(low, high) == high; });
+        bytes.ForEachRun([&](int64_t low, int64_t high) {
+            defined = defined && region.shadow.FindUndefined(low, high) == high;
+        });
     });
     return defined;
 }
@@ -94,7 +96,8 @@ Tags MapTags(Core& core, const Task& task) {
         std::vector<uint8_t> choices(tags.size());
         Copy(Dense(chooser, choices.data(), chooser.type), chooser);
         const Tags first = ReadTags(core, task, 2), second = ReadTags(core, task, 3);
-        for (size_t i = 0; i < tags.size(); ++i) tags[i] = std::max(tags[i], choices[i] ? first[i] : second[i]);
+        for (size_t i = 0; i < tags.size(); ++i)
+            tags[i] = std::max(tags[i], choices[i] ? first[i] : second[i]);
         return tags;
     }
     for (int index = 2; index < task.operand_count; ++index) {
@@ -150,7 +153,8 @@ Operand Part(const Operand& whole, int axis, int64_t outer, int64_t first, int64
     Operand part = whole;
     View& view = part.view;
     const int64_t skipped = outer * view.stride[axis - 1] + first * view.stride[axis];
-    part.high -= (view.shape[axis - 1] - 1) * view.stride[axis - 1] + (view.shape[axis] - count) * view.stride[axis] - skipped;
+    part.high -= (view.shape[axis - 1] - 1) * view.stride[axis - 1] +
+                 (view.shape[axis] - count) * view.stride[axis] - skipped;
     part.low += skipped;
     part.offset += skipped;
     view.shape[axis - 1] = 1;
@@ -163,7 +167,8 @@ void PropagateMatmul(Core& core, const Task& task) {
     const Operand& c = task.operands[0];
     if (task.operand_count == 3 || IsDefined(core, task.operands[3])) {
         FillTags(c, kDefined);
-    } else if (task.operands[3].view.data != c.view.data || task.operands[3].view.stride[0] != c.view.stride[0]) {
+    } else if (task.operands[3].view.data != c.view.data ||
+               task.operands[3].view.stride[0] != c.view.stride[0]) {
         WriteTags(core, task, 0, ReadTags(core, task, 3));
     }
     const int64_t depth = task.numbers[0];
@@ -176,13 +181,15 @@ void PropagateMatmul(Core& core, const Task& task) {
         for (int64_t row = 0; row < (index == 1 ? rows : depth); ++row) {
             const Tag* start = &tags[row * columns];
             if (index == 1) lines[row] = *std::max_element(start, start + depth);
-            for (int64_t column = 0; index == 2 && column < columns; ++column) lines[column] = std::max(lines[column], start[column]);
+            for (int64_t column = 0; index == 2 && column < columns; ++column)
+                lines[column] = std::max(lines[column], start[column]);
         }
         const int axis = index == 1 ? 1 : 3;
         const int64_t inner = c.view.shape[axis];
         for (int64_t first = 0, last; first < int64_t(lines.size()); first = last) {
             for (last = first + 1; last % inner && lines[last] == lines[first];) ++last;
-            if (lines[first]) FillTags(Part(c, axis, first / inner, first % inner, last - first), lines[first]);
+            if (lines[first])
+                FillTags(Part(c, axis, first / inner, first % inner, last - first), lines[first]);
         }
     }
 }
@@ -252,7 +259,8 @@ void WriteTags(Core& core, const Task& task, int index, Tags tags) {
             kWiden[__builtin_ctz(size)](next, count, bytes.data());
             region.shadow.Write(offset, offset + count * size, bytes.data());
         } else {
-            for (int64_t i = 0; i < count; ++i) region.shadow.Fill(offset + i * stride, offset + i * stride + size, next[i]);
+            for (int64_t i = 0; i < count; ++i)
+                region.shadow.Fill(offset + i * stride, offset + i * stride + size, next[i]);
         }
         next += count;
     });
@@ -262,12 +270,17 @@ void CheckSinks(Core& core, const Task& task) {
     const bool atomic = task.action == Action::kAtomic;
     for (int index = 0; index < task.operand_count; ++index) {
         const bool accumulates = atomic && index == 0 && Function{task.function} != Function::kCopy;
-        if (!(accumulates || task.operands[index].planned->use & kSink) || IsDefined(core, task.operands[index])) continue;
+        if (!(accumulates || task.operands[index].planned->use & kSink) ||
+            IsDefined(core, task.operands[index]))
+            continue;
         const Tags tags = ReadTags(core, task, index);
-        const char* code = accumulates ? "atomic-onto-undefined" : atomic ? "undefined-atomic"
-                           : task.action == Action::kLoad ? "undefined-scalar" : "undefined-address";
+        const char* code = accumulates                    ? "atomic-onto-undefined"
+                           : atomic                       ? "undefined-atomic"
+                           : task.action == Action::kLoad ? "undefined-scalar"
+                                                          : "undefined-address";
         const Tag tag = *std::max_element(tags.begin(), tags.end());
-        if (tag != kDefined) core.Report(UndefinedAt(*core.launch.spec.memory, code, tag, {core.At(task, index)}));
+        if (tag != kDefined)
+            core.Report(UndefinedAt(*core.launch.spec.memory, code, tag, {core.At(task, index)}));
     }
 }
 
@@ -277,18 +290,25 @@ void Propagate(Core& core, const Task& task, const std::vector<uint32_t>& offset
         case Action::kMap:
         case Action::kReduce: {
             const auto defined = [&](const Operand& source) { return IsDefined(core, source); };
-            if (std::all_of(task.operands + 1, task.operands + task.operand_count, defined)) return FillTags(target, kDefined);
-            return WriteTags(core, task, 0, task.action == Action::kMap ? MapTags(core, task) : ReduceTags(core, task));
+            if (std::all_of(task.operands + 1, task.operands + task.operand_count, defined))
+                return FillTags(target, kDefined);
+            return WriteTags(core, task, 0,
+                             task.action == Action::kMap ? MapTags(core, task) : ReduceTags(core, task));
         }
-        case Action::kAtomic: return FillTags(target, kDefined);  // what was wrong has been reported
-        case Action::kGather: return PropagateGather(core, task, offsets);
-        case Action::kScatter: return PropagateScatter(core, task, offsets);
-        case Action::kMatmul: return PropagateMatmul(core, task);
+        case Action::kAtomic:
+            return FillTags(target, kDefined);  // what was wrong has been reported
+        case Action::kGather:
+            return PropagateGather(core, task, offsets);
+        case Action::kScatter:
+            return PropagateScatter(core, task, offsets);
+        case Action::kMatmul:
+            return PropagateMatmul(core, task);
         case Action::kPoison: {
             const Tag tag = OriginsOf(core).Name({"filler", {core.At(task, 0)}});
             return FillTags(target, target.region->global() ? TagAsStored(core, tag, core.At(task, 0)) : tag);
         }
-        default: return;
+        default:
+            return;
     }
 }
 
@@ -299,7 +319,8 @@ Finding UndefinedAt(ascsim_memory& memory, const char* code, Tag tag, std::vecto
     return {code, std::move(sink), {sinks, origin.stored}, "{\"cause\": " + JsonString(origin.code) + "}"};
 }
 
-std::vector<Finding> UndefinedOutputs(ascsim_memory& memory, Region& region, int64_t low, int64_t high, const Site& reader) {
+std::vector<Finding> UndefinedOutputs(ascsim_memory& memory, Region& region, int64_t low, int64_t high,
+                                      const Site& reader) {
     std::vector<Finding> findings;
     bool seen[256] = {};
     while ((low = region.shadow.FindUndefined(low, high)) < high) {
@@ -307,7 +328,9 @@ std::vector<Finding> UndefinedOutputs(ascsim_memory& memory, Region& region, int
         const int64_t first = low;
         while (low < high && region.shadow.At(low) == tag) ++low;
         if (std::exchange(seen[tag], true)) continue;
-        const char* code = tag == kUnwritten ? "unwritten-output" : region.read_back ? "undefined-workspace" : "undefined-output";
+        const char* code = tag == kUnwritten  ? "unwritten-output"
+                           : region.read_back ? "undefined-workspace"
+                                              : "undefined-output";
         Finding& finding = findings.emplace_back(UndefinedAt(memory, code, tag, {}));
         finding.witnesses.push_back({reader, kHost, 0, kGlobalMemory, region.name, first, low});
     }
@@ -324,7 +347,8 @@ const char* ascsim_memory_read(ascsim_memory* memory, const void* data, size_t s
     const int64_t high = low + std::min<uint64_t>(size, region->size - low);
     thread_local std::string json;
     json.clear();
-    for (const Finding& finding : UndefinedOutputs(*memory, *region, low, high, {reinterpret_cast<int64_t>(site)})) {
+    for (const Finding& finding :
+         UndefinedOutputs(*memory, *region, low, high, {reinterpret_cast<int64_t>(site)})) {
         json += (json.empty() ? "[" : ", ") + ToJson(finding, 1);
     }
     return json.empty() ? nullptr : (json += "]").c_str();

@@ -23,6 +23,7 @@ Tag TagAsStored(Core& core, Tag tag, const Witness& store);
 // A finding of `code` at `sink`, followed by where the bytes came from.
 Finding UndefinedAt(ascsim_memory& memory, const char* code, Tag tag, std::vector<Witness> sink);
 // The findings for a range of GM that the host reads.
-std::vector<Finding> UndefinedOutputs(ascsim_memory& memory, Region& region, int64_t low, int64_t high, const Site& reader);
+std::vector<Finding> UndefinedOutputs(ascsim_memory& memory, Region& region, int64_t low, int64_t high,
+                                      const Site& reader);
 
 }  // namespace ascsim

@@ -12,7 +12,10 @@ constexpr uint64_t kStackReserve = 256 << 10;  // the engine must never be the o
 __attribute__((tls_model("initial-exec"))) thread_local Core* current = nullptr;
 
 Finding Note(Core& core, const char* kind, const char* message, int64_t site) {
-    return {"note", {core.At({site})}, {}, "{\"kind\": " + JsonString(kind) + ", \"message\": " + JsonString(message) + "}"};
+    return {"note",
+            {core.At({site})},
+            {},
+            "{\"kind\": " + JsonString(kind) + ", \"message\": " + JsonString(message) + "}"};
 }
 
 // Runs engine code. False if the core must end.
@@ -77,7 +80,8 @@ inline void Touch(const void* pointer, const void* return_address) {
     if (core->image.whole.Has(address) || core->image.thread_locals.Has(address) || !core->check) return;
     // Runs are told apart by the true return address; `site` only names the access.
     const auto site = reinterpret_cast<int64_t>(return_address);
-    if (!core->scalar.Continues(address, site, kWrites)) AccessSlowly(*core, {address, kSize, kWrites, true, site}, 0);
+    if (!core->scalar.Continues(address, site, kWrites))
+        AccessSlowly(*core, {address, kSize, kWrites, true, site}, 0);
 }
 
 template <class Word>
@@ -93,11 +97,17 @@ void Poke(uint64_t address, Word word) {
 }
 
 inline uint64_t LoadBits(uint64_t address, int size) {
-    return size == 4 ? Peek<uint32_t>(address) : size == 2 ? Peek<uint16_t>(address) : size == 1 ? Peek<uint8_t>(address) : Peek<uint64_t>(address);
+    return size == 4   ? Peek<uint32_t>(address)
+           : size == 2 ? Peek<uint16_t>(address)
+           : size == 1 ? Peek<uint8_t>(address)
+                       : Peek<uint64_t>(address);
 }
 
 inline void StoreBits(uint64_t address, int size, uint64_t bits) {
-    size == 4 ? Poke<uint32_t>(address, bits) : size == 2 ? Poke<uint16_t>(address, bits) : size == 1 ? Poke<uint8_t>(address, bits) : Poke(address, bits);
+    size == 4   ? Poke<uint32_t>(address, bits)
+    : size == 2 ? Poke<uint16_t>(address, bits)
+    : size == 1 ? Poke<uint8_t>(address, bits)
+                : Poke(address, bits);
 }
 
 void OnTrap(const char* signal, uint64_t instruction, uint64_t address) {
@@ -114,11 +124,15 @@ void OnTrap(const char* signal, uint64_t instruction, uint64_t address) {
 
 void ReportTrap(Core& core) {
     // Sites are return addresses, which point just after their instruction.
-    if (core.image.whole.Has(core.trap_instruction)) core.last_site = {static_cast<int64_t>(core.trap_instruction + 1)};
+    if (core.image.whole.Has(core.trap_instruction))
+        core.last_site = {static_cast<int64_t>(core.trap_instruction + 1)};
     if (!*core.trap) core.launch.CheckStop(core);
     const bool overflow = core.trap_address - (core.stack.start - kStackReserve) < 2 * kStackReserve;
     if (overflow) core.Fail(Note(core, "crash", "the kernel ran out of stack", core.last_site.address));
-    core.Fail({"signal", {core.At(core.last_site)}, {static_cast<int64_t>(core.trap_address)}, "{\"signal\": " + JsonString(core.trap) + "}"});
+    core.Fail({"signal",
+               {core.At(core.last_site)},
+               {static_cast<int64_t>(core.trap_address)},
+               "{\"signal\": " + JsonString(core.trap) + "}"});
 }
 
 }  // namespace
@@ -192,7 +206,8 @@ int ascsim_try_issue(const int64_t* call, int64_t site) {
 
 int ascsim_try_access(const uint64_t* words, int64_t site) {
     return FromInterpreter([&](Core& core) {
-        const ScalarAccess access{words[0], static_cast<int>(words[1]), words[5] != 0, false, site, words[2], words[3]};
+        const ScalarAccess access{words[0], static_cast<int>(words[1]), words[5] != 0, false, site, words[2],
+                                  words[3]};
         uint64_t bits = access.writes ? words[4] : 0;
         if (!core.scalar.Continues(access.address, site, access.writes)) {
             core.scalar.Access(core, access, bits);
@@ -214,9 +229,13 @@ int ascsim_try_fail(const char* kind, const char* message, int64_t site) {
     });
 }
 
-#define ASCSIM_TRACE(size)                                                                                              \
-    ASCSIM_API void __sanitizer_cov_load##size(const void* at) { Touch<size, false>(at, __builtin_return_address(0)); } \
-    ASCSIM_API void __sanitizer_cov_store##size(const void* at) { Touch<size, true>(at, __builtin_return_address(0)); }
+#define ASCSIM_TRACE(size)                                        \
+    ASCSIM_API void __sanitizer_cov_load##size(const void* at) {  \
+        Touch<size, false>(at, __builtin_return_address(0));      \
+    }                                                             \
+    ASCSIM_API void __sanitizer_cov_store##size(const void* at) { \
+        Touch<size, true>(at, __builtin_return_address(0));       \
+    }
 ASCSIM_TRACE(1)
 ASCSIM_TRACE(2)
 ASCSIM_TRACE(4)
@@ -226,6 +245,8 @@ ASCSIM_TRACE(16)
 ASCSIM_API void __ubsan_handle_divrem_overflow_minimal_abort() {
     Core& core = CoreOfKernel();
     const int64_t site = SiteOf(core, __builtin_return_address(0));
-    FromNative(core, site, [&] { core.Fail(Note(core, "divide-by-zero", "the scalar unit divides an integer by zero", site)); });
+    FromNative(core, site, [&] {
+        core.Fail(Note(core, "divide-by-zero", "the scalar unit divides an integer by zero", site));
+    });
 }
 }

@@ -27,7 +27,8 @@ std::vector<uint32_t> ReadOffsets(Core& core, Task& task) {
     table.high = table.offset + *most + SizeOf(table.view.type);
     const int64_t size = table.region ? table.region->size : table.limit;
     const bool global = table.region && table.region->global();
-    if (table.high > size) core.Fail({global ? "outside-array" : "outside-memory", {core.At(task, index)}, {size}});
+    if (table.high > size)
+        core.Fail({global ? "outside-array" : "outside-memory", {core.At(task, index)}, {size}});
     if (table.high > table.limit) core.Report({"outside-buffer", {core.At(task, index)}, {table.limit}});
     return offsets;
 }
@@ -38,13 +39,15 @@ void ForEachIndexedRange(const Operand& table, const std::vector<uint32_t>& offs
     const int64_t first = table.low / kBlock, size = SizeOf(table.view.type);
     std::vector<uint8_t> touched((table.high - 1) / kBlock - first + 2);
     for (const uint32_t offset : offsets) {
-        touched[(table.offset + offset) / kBlock - first] = touched[(table.offset + offset + size - 1) / kBlock - first] = 1;
+        touched[(table.offset + offset) / kBlock - first] =
+            touched[(table.offset + offset + size - 1) / kBlock - first] = 1;
     }
     for (size_t block = 0; block < touched.size(); ++block) {
         const size_t start = block;
         while (touched[block]) ++block;
         if (block == start) continue;
-        visit(Footprint::Range(std::max<int64_t>(table.low, (first + start) * kBlock), std::min<int64_t>(table.high, (first + block) * kBlock)));
+        visit(Footprint::Range(std::max<int64_t>(table.low, (first + start) * kBlock),
+                               std::min<int64_t>(table.high, (first + block) * kBlock)));
     }
 }
 
@@ -60,7 +63,8 @@ void ObserveOperand(Core& core, const Task& task, int index, const std::vector<u
     if (task.action == Action::kAtomic && index == 0) access.traits |= Access::kAtomic;
     access.lane = access.pipe = task.pipe;
     // The scalar unit waits for what it loads from GM, which an atomic does too.
-    if (task.pipe == kScalarPipe && operand.region->global() && (!task.Writes(index) || task.action == Action::kAtomic)) {
+    if (task.pipe == kScalarPipe && operand.region->global() &&
+        (!task.Writes(index) || task.action == Action::kAtomic)) {
         access.lane = kIssueLane;
     }
     const auto observe = [&](const Footprint& bytes) {
@@ -76,7 +80,8 @@ void Resolve(Core& core, Task& task, std::vector<uint8_t>& padded) {
     for (int index = 0; index < task.operand_count; ++index) {
         Operand& operand = task.operands[index];
         Region* region = operand.region;
-        if (operand.planned->memory == kImmediate) operand.view.data = reinterpret_cast<uint8_t*>(&operand.immediate) + operand.offset;
+        if (operand.planned->memory == kImmediate)
+            operand.view.data = reinterpret_cast<uint8_t*>(&operand.immediate) + operand.offset;
         if (operand.planned->memory == kTemporary) operand.view.data = region->data + operand.offset;
         if (operand.planned->memory != kGlobalMemory) continue;
 
@@ -87,7 +92,8 @@ void Resolve(Core& core, Task& task, std::vector<uint8_t>& padded) {
             ++core.budget;
         }
         if (task.action != Action::kAtomic && region->has_atomics.load(std::memory_order_acquire)) {
-            operand.ForEachFootprint([&](const Footprint& bytes) { core.launch.atomics.Settle(*region, bytes); });
+            operand.ForEachFootprint(
+                [&](const Footprint& bytes) { core.launch.atomics.Settle(*region, bytes); });
         }
         if (operand.high > region->size) {
             padded.assign(region->data + operand.low, region->data + region->size);
@@ -103,16 +109,22 @@ Status Compute(Core& core, Task& task) {
     switch (task.action) {
         case Action::kMap: {
             View sources[3];
-            for (int index = 1; index < task.operand_count; ++index) sources[index - 1] = operands[index].view;
+            for (int index = 1; index < task.operand_count; ++index)
+                sources[index - 1] = operands[index].view;
             return Map(Function{task.function}, task.mode, target, sources);
         }
-        case Action::kAtomic: core.launch.atomics.Store(core, task); break;
-        case Action::kReduce: return Reduce(Reduction{task.function}, task.mode, target, operands[1].view);
-        case Action::kGather: return Gather(target, operands[1].view.data, operands[2].view);
-        case Action::kScatter: return Scatter(target.data, operands[1].view, operands[2].view);
+        case Action::kAtomic:
+            core.launch.atomics.Store(core, task);
+            break;
+        case Action::kReduce:
+            return Reduce(Reduction{task.function}, task.mode, target, operands[1].view);
+        case Action::kGather:
+            return Gather(target, operands[1].view.data, operands[2].view);
+        case Action::kScatter:
+            return Scatter(target.data, operands[1].view, operands[2].view);
         case Action::kMatmul:
-            return Matmul(task.mode, target, operands[1].view, operands[2].view, task.operand_count > 3 ? &operands[3].view : nullptr,
-                          task.numbers[0]);
+            return Matmul(task.mode, target, operands[1].view, operands[2].view,
+                          task.operand_count > 3 ? &operands[3].view : nullptr, task.numbers[0]);
         case Action::kPoison: {
             uint64_t poison = ~uint64_t{0};
             View source = target;
@@ -126,7 +138,8 @@ Status Compute(Core& core, Task& task) {
             std::memcpy(&result, target.data, SizeOf(target.type));
             break;
         }
-        default: RunCallback(core, task);
+        default:
+            RunCallback(core, task);
     }
     return Status::kOk;
 }
@@ -145,8 +158,10 @@ void RedoWithStaleBytes(Core& core, Task& task, int index) {
 }  // namespace
 
 void Execute(Core& core, Task& task) {
-    const bool is_long = task.operand_count && (task.action == Action::kMatmul || ElementCount(task.operands[0].view) >= kLongTask);
-    const WithoutInterpreter unlocked(core, core.holds_interpreter && core.launch.machine.threads > 1 && is_long);
+    const bool is_long = task.operand_count &&
+                         (task.action == Action::kMatmul || ElementCount(task.operands[0].view) >= kLongTask);
+    const WithoutInterpreter unlocked(core,
+                                      core.holds_interpreter && core.launch.machine.threads > 1 && is_long);
     std::vector<uint8_t> padded;
     std::vector<uint32_t> offsets;
     Resolve(core, task, padded);
@@ -156,7 +171,8 @@ void Execute(Core& core, Task& task) {
     const auto observe = [&](auto&& wanted) {
         for (int index = task.operand_count; index-- > 0;) {  // sources first
             const int memory = task.operands[index].planned->memory;
-            if (memory >= ASCSIM_MEMORIES || !wanted(memory == kGlobalMemory && !task.Writes(index))) continue;
+            if (memory >= ASCSIM_MEMORIES || !wanted(memory == kGlobalMemory && !task.Writes(index)))
+                continue;
             ObserveOperand(core, task, index, offsets);
             if (!core.suspicions.stale.empty()) RedoWithStaleBytes(core, task, index);
             core.suspicions.stale.clear();
@@ -169,11 +185,14 @@ void Execute(Core& core, Task& task) {
     const Status status = Compute(core, task);
     core.landed.store(core.progress, std::memory_order_release);
     if (status == Status::kNoSuchOp) {
-        core.Fail({"no-such-op", {core.At(task.site, task.pipe)},
-                   {int64_t(task.action), task.function, int64_t(task.operands[0].view.type), int64_t(task.operands[1].view.type)}});
+        core.Fail({"no-such-op",
+                   {core.At(task.site, task.pipe)},
+                   {int64_t(task.action), task.function, int64_t(task.operands[0].view.type),
+                    int64_t(task.operands[1].view.type)}});
     }
     if (!core.check) return;
-    if (status == Status::kDividedByZero) core.Report({"vector-divide-by-zero", {core.At(task, task.operand_count - 1)}});
+    if (status == Status::kDividedByZero)
+        core.Report({"vector-divide-by-zero", {core.At(task, task.operand_count - 1)}});
     observe([](bool loads_global) { return loads_global; });
     if (!tags_first) Propagate(core, task, offsets);
     core.suspicions.taints.clear();

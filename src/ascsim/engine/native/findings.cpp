@@ -25,13 +25,18 @@ std::string ToJson(const Witness& witness) {
     Location location{"", witness.site.address};
     if (witness.site.address > 0) location = Locate(witness.site.address - 1);  // back into the call
     std::string text = "{\"object\": " + JsonString(location.object);
-    const std::pair<const char*, int64_t> fields[] = {
-        {"address", location.address}, {"opcode", witness.site.opcode},
-        {"argument", witness.site.argument}, {"core", static_cast<int32_t>(witness.core)},
-        {"pipe", witness.pipe}, {"memory", witness.memory},
-        {"low", witness.low}, {"high", witness.high}, {"writes", witness.writes}};
+    const std::pair<const char*, int64_t> fields[] = {{"address", location.address},
+                                                      {"opcode", witness.site.opcode},
+                                                      {"argument", witness.site.argument},
+                                                      {"core", static_cast<int32_t>(witness.core)},
+                                                      {"pipe", witness.pipe},
+                                                      {"memory", witness.memory},
+                                                      {"low", witness.low},
+                                                      {"high", witness.high},
+                                                      {"writes", witness.writes}};
     for (const auto& [name, value] : fields) text += ", " + JsonString(name) + ": " + std::to_string(value);
-    return text + ", \"array\": " + JsonString(witness.array) + ", \"numbers\": " + JsonNumbers(witness.numbers) + "}";
+    return text + ", \"array\": " + JsonString(witness.array) +
+           ", \"numbers\": " + JsonNumbers(witness.numbers) + "}";
 }
 
 }  // namespace
@@ -40,7 +45,8 @@ std::string JsonString(const std::string& text) {
     std::string quoted = "\"";
     for (const unsigned char letter : text) {
         char escaped[8];
-        std::snprintf(escaped, sizeof escaped, letter < ' ' || letter == '"' || letter == '\\' ? "\\u%04x" : "%c", letter);
+        std::snprintf(escaped, sizeof escaped,
+                      letter < ' ' || letter == '"' || letter == '\\' ? "\\u%04x" : "%c", letter);
         quoted += escaped;
     }
     return quoted + '"';
@@ -51,7 +57,8 @@ std::string ToJson(const Finding& finding, size_t cores) {
            ", \"fatal\": " + std::to_string(finding.fatal) +
            ", \"numbers\": " + JsonNumbers(finding.numbers) +
            ", \"details\": " + (finding.details.empty() ? "{}" : finding.details) +
-           ", \"witnesses\": " + JsonArray(finding.witnesses, [](const Witness& w) { return ToJson(w); }) + "}";
+           ", \"witnesses\": " + JsonArray(finding.witnesses, [](const Witness& w) { return ToJson(w); }) +
+           "}";
 }
 
 void Findings::Add(Finding finding, int64_t excuse) {

@@ -40,9 +40,12 @@ Flag& Flags::Event(int source, int destination, int64_t id) {
 
 void Flags::Set(Core& core, int source, int destination, int64_t id, const Site& site) {
     Flag& flag = Event(source, destination, id);
-    // Judged in program order: set, wait, set, wait on one id is common, with nothing to hold the second set back.
+    // Judged in program order: set, wait, set, wait on one id is common, with nothing to hold the second set
+    // back.
     if (flag.sets_issued > flag.waits_issued) {
-        core.Report({"double-set", {core.At(site, source), core.At(flag.last_set, source)}, {source, destination, id}});
+        core.Report({"double-set",
+                     {core.At(site, source), core.At(flag.last_set, source)},
+                     {source, destination, id}});
     }
     SetFlag(core, flag, source, destination, site);
 }
@@ -53,10 +56,12 @@ void Flags::Wait(Core& core, int source, int destination, int64_t id, const Site
 
 void Flags::Lock(Core& core, int pipe, int64_t id, const Site& site) {
     Mutex& mutex = MutexOf(id);
-    if (mutex.holder >= 0) core.Fail({"nested-lock", {core.At(site, pipe), core.At(mutex.locked_at, mutex.holder)}, {id}});
+    if (mutex.holder >= 0)
+        core.Fail({"nested-lock", {core.At(site, pipe), core.At(mutex.locked_at, mutex.holder)}, {id}});
     mutex.holder = pipe;
     mutex.locked_at = site;
-    if (mutex.flag.sets_issued > mutex.flag.waits_issued) WaitFlag(core, mutex.flag, pipe, mutex.flag.source, site);
+    if (mutex.flag.sets_issued > mutex.flag.waits_issued)
+        WaitFlag(core, mutex.flag, pipe, mutex.flag.source, site);
 }
 
 void Flags::Unlock(Core& core, int pipe, int64_t id, const Site& site) {
@@ -71,7 +76,8 @@ void Flags::ReportLeftovers(Core& core) {
         for (int destination = 0; destination < kPipes; ++destination) {
             for (const auto& flag : events_[source][destination]) {
                 if (!flag || flag->fired.empty()) continue;
-                core.Report({"flag-left-set", {core.At(flag->last_set, source)}, {source, destination, flag->id}});
+                core.Report(
+                    {"flag-left-set", {core.At(flag->last_set, source)}, {source, destination, flag->id}});
             }
         }
     }

@@ -51,7 +51,8 @@ public:
             Level& level = levels_[index];
             auto at = level.accesses.lower_bound({low - level.longest + 1, 0});
             while (at != level.accesses.end() && at->first.first < high) {
-                at = at->second.bytes.high > low && visit(at->second) ? level.accesses.erase(at) : std::next(at);
+                at = at->second.bytes.high > low && visit(at->second) ? level.accesses.erase(at)
+                                                                      : std::next(at);
             }
             if (level.accesses.empty()) {
                 used_ &= ~(1u << index);

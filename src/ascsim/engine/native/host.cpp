@@ -26,8 +26,9 @@ struct Trap {
     const char* name;
     struct sigaction previous;
 };
-Trap traps[] = {{SIGSEGV, "SIGSEGV", {}}, {SIGBUS, "SIGBUS", {}},   {SIGILL, "SIGILL", {}},   {SIGFPE, "SIGFPE", {}},
-                {SIGTRAP, "SIGTRAP", {}}, {SIGABRT, "SIGABRT", {}}, {kInterrupt, nullptr, {}}};
+Trap traps[] = {{SIGSEGV, "SIGSEGV", {}}, {SIGBUS, "SIGBUS", {}},   {SIGILL, "SIGILL", {}},
+                {SIGFPE, "SIGFPE", {}},   {SIGTRAP, "SIGTRAP", {}}, {SIGABRT, "SIGABRT", {}},
+                {kInterrupt, nullptr, {}}};
 std::atomic<TrapHandler> trap_handler;
 
 uint64_t InstructionOf(void* context) {
@@ -42,11 +43,13 @@ uint64_t InstructionOf(void* context) {
 }
 
 void OnSignal(int number, siginfo_t* info, void* context) {
-    Trap& trap = *std::find_if(std::begin(traps), std::end(traps), [&](Trap& t) { return t.number == number; });
+    Trap& trap =
+        *std::find_if(std::begin(traps), std::end(traps), [&](Trap& t) { return t.number == number; });
     trap_handler.load()(trap.name, InstructionOf(context), reinterpret_cast<uint64_t>(info->si_addr));
     if (number == kInterrupt) {
         if (trap.previous.sa_flags & SA_SIGINFO) return trap.previous.sa_sigaction(number, info, context);
-        if (trap.previous.sa_handler != SIG_DFL && trap.previous.sa_handler != SIG_IGN) trap.previous.sa_handler(number);
+        if (trap.previous.sa_handler != SIG_DFL && trap.previous.sa_handler != SIG_IGN)
+            trap.previous.sa_handler(number);
         return;
     }
     // Not a kernel's: step aside for good. A real fault happens again when we return.
@@ -68,14 +71,16 @@ Loaded FindLoaded(uint64_t address) {
     dl_iterate_phdr(
         [](dl_phdr_info* object, size_t, void* result) {
             uint64_t low = ~0ull, high = 0, locals = 0;
-            for (const auto* segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; ++segment) {
+            for (const auto* segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum;
+                 ++segment) {
                 if (segment->p_type == PT_TLS) locals = segment->p_memsz;
                 if (segment->p_type != PT_LOAD) continue;
                 low = std::min<uint64_t>(low, segment->p_vaddr);
                 high = std::max<uint64_t>(high, segment->p_vaddr + segment->p_memsz);
             }
             const auto locals_start = reinterpret_cast<uint64_t>(object->dlpi_tls_data);
-            const Image image{{object->dlpi_addr + low, high - low}, {locals_start, locals_start ? locals : 0}};
+            const Image image{{object->dlpi_addr + low, high - low},
+                              {locals_start, locals_start ? locals : 0}};
             auto& loaded = *static_cast<Loaded*>(result);
             if (!image.whole.Has(loaded.address) && !image.thread_locals.Has(loaded.address)) return 0;
             loaded = {loaded.address, true, object->dlpi_name, object->dlpi_addr, image};
@@ -91,7 +96,8 @@ Location Locate(int64_t address) {
     Loaded loaded = FindLoaded(address);
     if (loaded.found && loaded.name.empty()) {
         char program[4096];
-        loaded.name.assign(program, std::max<ssize_t>(readlink("/proc/self/exe", program, sizeof program), 0));
+        loaded.name.assign(program,
+                           std::max<ssize_t>(readlink("/proc/self/exe", program, sizeof program), 0));
     }
     return {loaded.name, static_cast<int64_t>(address - loaded.base)};
 }
@@ -117,17 +123,20 @@ uint8_t* MapCoreSpace() {
     static const uint64_t top = reinterpret_cast<uint64_t>(&top) / 4 * 3 >> 32 << 32;
     for (int attempt = 0; attempt < 8; ++attempt) {
         void* wanted = reinterpret_cast<void*>(top - (++next << 32));
-        void* probe = mmap(wanted, ASCSIM_MEMORIES * kMemorySpacing, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        void* probe =
+            mmap(wanted, ASCSIM_MEMORIES * kMemorySpacing, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (probe != MAP_FAILED) munmap(probe, ASCSIM_MEMORIES * kMemorySpacing);
         if (probe == wanted) return static_cast<uint8_t*>(wanted) - kMemorySpacing;  // GM has no place here
     }
-    void* space = mmap(nullptr, (ASCSIM_MEMORIES + 1) * kMemorySpacing, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* space =
+        mmap(nullptr, (ASCSIM_MEMORIES + 1) * kMemorySpacing, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (space == MAP_FAILED) throw std::bad_alloc();
     return reinterpret_cast<uint8_t*>((reinterpret_cast<uint64_t>(space) | (kMemorySpacing - 1)) + 1);
 }
 
 void MapMemory(uint8_t* start, size_t size) {
-    if (mmap(start, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED) {
+    if (mmap(start, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
+        MAP_FAILED) {
         throw std::bad_alloc();
     }
 }

@@ -26,15 +26,18 @@ void BindGlobal(Core& core, Task& task, int index, uint64_t origin) {
     if (!region || !region->Has(address)) region = core.launch.spec.memory->Find(address);
     if (!region) region = core.launch.spec.memory->Find(origin);
     if (!region) {
-        core.Fail({"wild-address", {core.At(task.SiteOf(operand), task.pipe)}, {static_cast<int64_t>(address)}});
+        core.Fail(
+            {"wild-address", {core.At(task.SiteOf(operand), task.pipe)}, {static_cast<int64_t>(address)}});
     }
     operand.region = core.last_region = region;
     operand.offset = address - reinterpret_cast<uint64_t>(region->data);
     operand.limit = region->size;
     Reach(operand);
     const bool writes = task.Writes(index);
-    const int64_t slack = !writes && operand.planned->use & kRounded && operand.low < region->size ? kRoundingSlack : 0;
-    if (operand.low < 0 || operand.high > region->size + slack) core.Fail({"outside-array", {core.At(task, index)}, {region->size}});
+    const int64_t slack =
+        !writes && operand.planned->use & kRounded && operand.low < region->size ? kRoundingSlack : 0;
+    if (operand.low < 0 || operand.high > region->size + slack)
+        core.Fail({"outside-array", {core.At(task, index)}, {region->size}});
     if (writes && region->flags & ASCSIM_READ_ONLY) core.Fail({"read-only", {core.At(task, index)}});
 }
 
@@ -45,18 +48,22 @@ void BindOnChip(Core& core, Task& task, int index, uint64_t origin, const int64_
     if (!owner) core.Fail({"no-neighbour", {core.At(task.SiteOf(operand), task.pipe)}, {planned.neighbour}});
     Region& region = *(operand.region = &owner->on_chip.Open(planned.memory));
     // An address is this core's own even where it stands for the same place in a neighbour.
-    const uint64_t base = origin < kMemorySpacing ? 0 : reinterpret_cast<uint64_t>(core.memories[planned.memory]);
+    const uint64_t base =
+        origin < kMemorySpacing ? 0 : reinterpret_cast<uint64_t>(core.memories[planned.memory]);
     operand.offset += origin - base;
     Reach(operand);
-    if (operand.low < 0 || operand.high > region.size) core.Fail({"outside-memory", {core.At(task, index)}, {region.size}});
+    if (operand.low < 0 || operand.high > region.size)
+        core.Fail({"outside-memory", {core.At(task, index)}, {region.size}});
     if (origin & (planned.alignment - 1)) {
-        core.Fail({"misaligned", {core.At(task, index)}, {static_cast<int64_t>(origin - base), planned.alignment}});
+        core.Fail(
+            {"misaligned", {core.At(task, index)}, {static_cast<int64_t>(origin - base), planned.alignment}});
     }
     operand.limit = region.size;
     if (!core.check) return;
     if (const uint64_t limit = slots[planned.limit]; limit && !(planned.use & kUnbounded)) {
         operand.limit = (limit % kMemorySpacing + kBlock - 1) / kBlock * kBlock;
-        if (operand.high > operand.limit) core.Report({"outside-buffer", {core.At(task, index)}, {operand.limit}});
+        if (operand.high > operand.limit)
+            core.Report({"outside-buffer", {core.At(task, index)}, {operand.limit}});
     }
     core.queues.CheckUse(core, slots[planned.handle], task.SiteOf(operand), task.pipe);
 }
@@ -77,17 +84,23 @@ void ReserveScratch(Core& core, Pipe& pipe, int64_t size, const Site& site) {
 // Whether the shapes are what the micro-ops take on trust.
 bool ShapesAgree(const Task& task) {
     const auto shape = [&](int index) { return task.operands[index].view.shape; };
-    const auto same = [&](int a, int b) { return std::equal(shape(a), shape(a) + task.operands[a].view.rank, shape(b)); };
+    const auto same = [&](int a, int b) {
+        return std::equal(shape(a), shape(a) + task.operands[a].view.rank, shape(b));
+    };
     switch (task.action) {
         case Action::kAtomic:
-        case Action::kReduce: return same(0, 1);
-        case Action::kGather: return same(0, 2);
-        case Action::kScatter: return same(1, 2);
+        case Action::kReduce:
+            return same(0, 1);
+        case Action::kGather:
+            return same(0, 2);
+        case Action::kScatter:
+            return same(1, 2);
         case Action::kMatmul:
             return shape(0)[0] == shape(1)[0] && shape(0)[1] == shape(1)[1] && shape(0)[2] == shape(2)[2] &&
                    shape(0)[3] == shape(2)[3] && task.numbers[0] <= shape(1)[2] * shape(1)[3] &&
                    task.numbers[0] <= shape(2)[0] * shape(2)[1];
-        default: return true;
+        default:
+            return true;
     }
 }
 
@@ -130,7 +143,8 @@ bool Bind(Core& core, const Plan& plan, const Step& step, const int64_t* slots, 
             sound &= operand.region || !task.Writes(index);
         }
         const auto* constants = reinterpret_cast<const uint8_t*>(plan.data.data());
-        operand.view.data = (operand.region ? operand.region->data : const_cast<uint8_t*>(constants)) + operand.offset;
+        operand.view.data =
+            (operand.region ? operand.region->data : const_cast<uint8_t*>(constants)) + operand.offset;
     }
     if (!sound) core.Fail({"bad-plan", {core.At(task.site)}});
     return true;
@@ -149,19 +163,31 @@ void RunStep(Core& core, const Plan& plan, const Step& step, const int64_t* slot
     for (int index = 0; index < task.number_count; ++index) numbers[index] = slots[step.numbers[index]];
 
     switch (step.action) {
-        case Action::kSetFlag: return core.flags.Set(core, step.pipe, numbers[0], numbers[1], site);
-        case Action::kWaitFlag: return core.flags.Wait(core, numbers[0], step.pipe, numbers[1], site);
-        case Action::kLock: return core.flags.Lock(core, step.pipe, numbers[0], site);
-        case Action::kUnlock: return core.flags.Unlock(core, step.pipe, numbers[0], site);
-        case Action::kQueueCreate ... Action::kQueueDrain: return core.queues.Run(core, task);
+        case Action::kSetFlag:
+            return core.flags.Set(core, step.pipe, numbers[0], numbers[1], site);
+        case Action::kWaitFlag:
+            return core.flags.Wait(core, numbers[0], step.pipe, numbers[1], site);
+        case Action::kLock:
+            return core.flags.Lock(core, step.pipe, numbers[0], site);
+        case Action::kUnlock:
+            return core.flags.Unlock(core, step.pipe, numbers[0], site);
+        case Action::kQueueCreate... Action::kQueueDrain:
+            return core.queues.Run(core, task);
         case Action::kEventTake:
             core.results[0] = core.flags.Take(step.pipe, numbers[0], numbers[1], numbers[2]);
-            if (core.results[0] < 0) core.Fail({"out-of-events", {core.At(site)}, {step.pipe, numbers[0], numbers[1]}});
+            if (core.results[0] < 0)
+                core.Fail({"out-of-events", {core.At(site)}, {step.pipe, numbers[0], numbers[1]}});
             return;
-        case Action::kEventRelease: return core.flags.Release(step.pipe, numbers[0], numbers[1]);
-        case Action::kSetRegister: core.registers[numbers[0] % ASCSIM_REGISTERS] = numbers[1]; return;
-        case Action::kResult: core.results[numbers[0] % ASCSIM_RESULTS] = numbers[1]; return;
-        case Action::kNote: return core.Report({"note", {core.At(site)}, {}, plan.data.substr(numbers[0], numbers[1])});
+        case Action::kEventRelease:
+            return core.flags.Release(step.pipe, numbers[0], numbers[1]);
+        case Action::kSetRegister:
+            core.registers[numbers[0] % ASCSIM_REGISTERS] = numbers[1];
+            return;
+        case Action::kResult:
+            core.results[numbers[0] % ASCSIM_RESULTS] = numbers[1];
+            return;
+        case Action::kNote:
+            return core.Report({"note", {core.At(site)}, {}, plan.data.substr(numbers[0], numbers[1])});
         default:
             if (step.views.empty() || Bind(core, plan, step, slots, task)) Submit(core, task);
     }
@@ -184,7 +210,8 @@ void Issue(Core& core, const int64_t* words, int64_t address) {
     if (core.mail.load(std::memory_order_relaxed)) RunHeld(core);
 
     std::string refusal;
-    const Plan* plan = core.plans->Find(2 * core.launch.machine.target + core.is_cube, call, core.registers, refusal);
+    const Plan* plan =
+        core.plans->Find(2 * core.launch.machine.target + core.is_cube, call, core.registers, refusal);
     if (!plan) core.Fail({"note", {core.At(site)}, {}, refusal});
     core.results[0] = 0;
     for (const Step& step : plan->steps) RunStep(core, *plan, step, core.plans->slots(), site);

@@ -9,7 +9,9 @@ using namespace std::chrono_literals;
 using State = Core::State;
 
 ascsim_launch::ascsim_launch(const ascsim_launch_spec& spec)
-    : spec(spec), machine(*static_cast<const Machine*>(spec.machine)), slots_(std::max<int64_t>(machine.threads, 1)) {}
+    : spec(spec),
+      machine(*static_cast<const Machine*>(spec.machine)),
+      slots_(std::max<int64_t>(machine.threads, 1)) {}
 
 template <class Visit>
 void ascsim_launch::ForEachCore(Visit&& visit) {
@@ -34,7 +36,8 @@ void ascsim_launch::MakeReady(Core& core) {
 
 // Blocks become cores only when a thread has nothing else to run, so most launches need few at a time.
 bool ascsim_launch::Admit() {
-    if (stop_reason || next_block_ == spec.blocks || int64_t(groups_.size()) == machine.resident_groups) return false;
+    if (stop_reason || next_block_ == spec.blocks || int64_t(groups_.size()) == machine.resident_groups)
+        return false;
     const int64_t block = next_block_++;
     try {
         Group& group = groups_[block];
@@ -168,7 +171,8 @@ void ascsim_launch::Wake(const std::vector<uint32_t>& cores) {
 void ascsim_launch::AwaitStore(Core& waiter, uint32_t id, uint32_t progress) {
     if (id == waiter.id) return;
     const WithoutInterpreter unlocked(waiter);
-    for (const auto deadline = std::chrono::steady_clock::now() + 1s; std::chrono::steady_clock::now() < deadline;) {
+    for (const auto deadline = std::chrono::steady_clock::now() + 1s;
+         std::chrono::steady_clock::now() < deadline;) {
         Lock lock(mutex_);
         const Core* core = Find(id);
         if (!core || core->state != State::kRunning || core->landed >= progress || stop_reason) return;
@@ -210,14 +214,17 @@ void ascsim_launch::ReportDeadlock() {
         if (core.scalar_wait) waits.push_back(core.scalar_wait);
         std::stable_sort(waits.begin(), waits.end(), [](auto* a, auto* b) { return a->call < b->call; });
         for (const Task* task : waits) {
-            const auto same = [&](const Witness& seen) { return seen.site.address == task->site.address && seen.pipe == task->pipe; };
+            const auto same = [&](const Witness& seen) {
+                return seen.site.address == task->site.address && seen.pipe == task->pipe;
+            };
             if (std::any_of(finding.witnesses.begin(), finding.witnesses.end(), same)) continue;
             Witness& witness = finding.witnesses.emplace_back(core.At(task->site, task->pipe));
             witness.numbers.assign(task->numbers, task->numbers + task->number_count);
             witness.numbers.insert(witness.numbers.begin(), static_cast<int64_t>(task->action));
         }
     });
-    finding.numbers = {stuck, next_block_ * cores_per_group() - stuck, spec.blocks - next_block_, machine.resident_groups};
+    finding.numbers = {stuck, next_block_ * cores_per_group() - stuck, spec.blocks - next_block_,
+                       machine.resident_groups};
     findings.Add(std::move(finding));
 }
 
@@ -245,7 +252,8 @@ void ascsim_launch::Conclude() {
     atomics.SettleAll();
     for (auto& [start, region] : spec.memory->regions) {
         if (machine.check && !failed && region.flags & ASCSIM_VISIBLE) {
-            for (Finding& finding : UndefinedOutputs(*spec.memory, region, 0, region.size, {})) findings.Add(std::move(finding));
+            for (Finding& finding : UndefinedOutputs(*spec.memory, region, 0, region.size, {}))
+                findings.Add(std::move(finding));
         }
         region.checked = machine.check && !failed;
         if (!region.checked) region.shadow.Reset(region.size + kRoundingSlack, kDefined);

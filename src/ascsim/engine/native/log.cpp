@@ -24,7 +24,8 @@ void Log(Core& core, const Task& task) {
         bytes.memory = operand.planned->memory;
         bytes.type = static_cast<uint8_t>(operand.view.type);
         bytes.cache_mode = operand.planned->cache_mode;
-        bytes.address = bytes.memory == kGlobalMemory ? reinterpret_cast<int64_t>(operand.view.data) : operand.offset;
+        bytes.address =
+            bytes.memory == kGlobalMemory ? reinterpret_cast<int64_t>(operand.view.data) : operand.offset;
         bytes.elements = ElementCount(operand.view);
         operand.ForEachFootprint([&](const Footprint& footprint) {
             bytes.burst = std::min<int64_t>(footprint.run, INT32_MAX);

@@ -46,8 +46,9 @@ private:
     void Raise(Core& core, const Task& task, uint32_t receiver, const Clock& clock);
 
     std::mutex mutex_;
-    std::map<std::tuple<int64_t, int64_t, int64_t>, Meeting> meetings_;  // by block (-1 for all), meeting, counter
-    std::map<std::pair<uint32_t, int64_t>, Counter> counters_;           // by core (kHost for anyone), counter
+    std::map<std::tuple<int64_t, int64_t, int64_t>, Meeting>
+        meetings_;                                              // by block (-1 for all), meeting, counter
+    std::map<std::pair<uint32_t, int64_t>, Counter> counters_;  // by core (kHost for anyone), counter
 };
 
 }  // namespace ascsim

@@ -69,7 +69,8 @@ Tag Origins::Name(const Origin& origin, Tag fallback) {
     for (size_t index = 0; index < origins_.size(); ++index) {
         const auto& known = origins_[index].witnesses;
         if (std::strcmp(origins_[index].code, origin.code) == 0 &&
-            std::equal(known.begin(), known.end(), origin.witnesses.begin(), origin.witnesses.end(), same_place)) {
+            std::equal(known.begin(), known.end(), origin.witnesses.begin(), origin.witnesses.end(),
+                       same_place)) {
             return kFirstOrigin + index;
         }
     }
@@ -80,7 +81,8 @@ Tag Origins::Name(const Origin& origin, Tag fallback) {
 
 Origin Origins::Of(Tag tag) {
     std::lock_guard lock(mutex_);
-    if (tag >= kFirstOrigin && static_cast<size_t>(tag - kFirstOrigin) < origins_.size()) return origins_[tag - kFirstOrigin];
+    if (tag >= kFirstOrigin && static_cast<size_t>(tag - kFirstOrigin) < origins_.size())
+        return origins_[tag - kFirstOrigin];
     return {tag == kPastEnd ? "past-end" : "unwritten", {}};
 }
 
@@ -121,7 +123,8 @@ void ascsim_memory_written(ascsim_memory* memory, void* data, size_t size, const
     const int64_t length = std::min<uint64_t>(size, region->size - low);
     if (Region* from = memory->Find(reinterpret_cast<uint64_t>(source))) {
         const int64_t start = static_cast<const uint8_t*>(source) - from->data;
-        if (start + length <= from->size && from->shadow.FindUndefined(start, start + length) < start + length) {
+        if (start + length <= from->size &&
+            from->shadow.FindUndefined(start, start + length) < start + length) {
             std::vector<Tag> tags(length);
             from->shadow.Read(start, start + length, tags.data());
             return region->shadow.Write(low, low + length, tags.data());

@@ -32,9 +32,13 @@ private:
 // An on-chip memory, a range of GM, or a pipe's temporaries.
 struct Region {
     // Guards the shadow and the histories, where several cores can reach them.
-    std::unique_lock<SpinLock> Guard() { return shared ? std::unique_lock(lock) : std::unique_lock<SpinLock>(); }
+    std::unique_lock<SpinLock> Guard() {
+        return shared ? std::unique_lock(lock) : std::unique_lock<SpinLock>();
+    }
     bool global() const { return memory == kGlobalMemory; }
-    bool Has(uint64_t address) const { return address - reinterpret_cast<uint64_t>(data) < static_cast<uint64_t>(size); }
+    bool Has(uint64_t address) const {
+        return address - reinterpret_cast<uint64_t>(data) < static_cast<uint64_t>(size);
+    }
 
     uint8_t* data = nullptr;
     int64_t size = 0;

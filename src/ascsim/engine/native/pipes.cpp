@@ -21,7 +21,8 @@ void ForEachUnit(Core& core, const Operand& operand, Visit&& visit) {
     core.full_units.resize(operand.region->size / kUnitBytes + 1);
     operand.ForEachFootprint([&](const Footprint& bytes) {
         bytes.ForEachRun([&](int64_t low, int64_t high) {
-            for (int64_t unit = low / kUnitBytes; unit * kUnitBytes < high; ++unit) visit(core.full_units[unit]);
+            for (int64_t unit = low / kUnitBytes; unit * kUnitBytes < high; ++unit)
+                visit(core.full_units[unit]);
         });
     });
 }
@@ -29,7 +30,8 @@ void ForEachUnit(Core& core, const Operand& operand, Visit&& visit) {
 bool TryAwait(Core& core, const Task& task) {
     Pipe& pipe = core.pipes[task.pipe];
     const bool scalar = task.pipe == kScalarPipe;
-    if (!core.launch.meetings.Take(core, task.numbers[0], pipe.known, scalar ? kIssueLane : task.pipe, pipe.epoch + 1)) {
+    if (!core.launch.meetings.Take(core, task.numbers[0], pipe.known, scalar ? kIssueLane : task.pipe,
+                                   pipe.epoch + 1)) {
         return false;
     }
     ++pipe.epoch;
@@ -42,7 +44,9 @@ bool TryAwait(Core& core, const Task& task) {
 bool TryRun(Core& core, Task& task) {
     Pipe& pipe = core.pipes[task.pipe];
     switch (task.action) {
-        case Action::kSetFlag: task.flag->fired.push_back(Completed(core, task.pipe)); return true;
+        case Action::kSetFlag:
+            task.flag->fired.push_back(Completed(core, task.pipe));
+            return true;
         case Action::kWaitFlag: {
             Flag& flag = *task.flag;
             if (flag.fired.empty() || flag.waits_done != task.ticket) return false;
@@ -51,7 +55,9 @@ bool TryRun(Core& core, Task& task) {
             ++flag.waits_done;
             return true;
         }
-        case Action::kClean: CleanCache(core, task.numbers[0], task.numbers[1]); [[fallthrough]];
+        case Action::kClean:
+            CleanCache(core, task.numbers[0], task.numbers[1]);
+            [[fallthrough]];
         case Action::kBarrier:
             pipe.known.own[task.pipe] = pipe.epoch;
             pipe.current_call = 0;
@@ -60,8 +66,11 @@ bool TryRun(Core& core, Task& task) {
             if (core.held) return false;
             for (int index = 0; index < kPipes; ++index) pipe.known.Join(Completed(core, index));
             return true;
-        case Action::kSignal: core.launch.meetings.Signal(core, task, Completed(core, task.pipe)); return true;
-        case Action::kAwait: return TryAwait(core, task);
+        case Action::kSignal:
+            core.launch.meetings.Signal(core, task, Completed(core, task.pipe));
+            return true;
+        case Action::kAwait:
+            return TryAwait(core, task);
         case Action::kUnitWait: {
             bool ready = true;
             ForEachUnit(core, task.operands[0], [&](bool full) { ready &= full == bool(task.numbers[0]); });
@@ -114,7 +123,8 @@ void Submit(Core& core, Task& task) {
     if (task.pipe == kScalarPipe) {
         for (int index = 0; core.held && index < task.operand_count; ++index) {
             const Operand& operand = task.operands[index];
-            if (operand.region) AwaitAutoSync(core, *operand.region, operand.low, operand.high, task.Writes(index));
+            if (operand.region)
+                AwaitAutoSync(core, *operand.region, operand.low, operand.high, task.Writes(index));
         }
         WaitUntil(core, &task, [&] { return TryRun(core, task); });
         ++core.issue_version;
@@ -137,7 +147,9 @@ void AwaitAutoSync(Core& core, const Region& region, int64_t low, int64_t high, 
         const Task& task = held.task;
         for (int index = 0; index < task.operand_count; ++index) {
             const Operand& operand = task.operands[index];
-            if (operand.region == &region && operand.low < high && low < operand.high && (writes || task.Writes(index))) return true;
+            if (operand.region == &region && operand.low < high && low < operand.high &&
+                (writes || task.Writes(index)))
+                return true;
         }
         return false;
     };

@@ -64,19 +64,28 @@ bool HasRightViews(const Step& step) {
     const int count = views.size();
     const Function function{step.function};
     switch (step.action) {
-        case Action::kMap: return count == 1 + Arity(function) && ranks_are(views[0].rank);
-        case Action::kAtomic: return count == 2 && Arity(function) <= 2 && ranks_are(views[0].rank);
+        case Action::kMap:
+            return count == 1 + Arity(function) && ranks_are(views[0].rank);
+        case Action::kAtomic:
+            return count == 2 && Arity(function) <= 2 && ranks_are(views[0].rank);
         case Action::kReduce:
-            return count == 2 && views[1].rank == views[0].rank + 1 && Reduction{step.function} < Reduction::kCount;
-        case Action::kGather: return count == 3 && views[1].rank == 0 && views[0].rank == views[2].rank;
-        case Action::kScatter: return count == 3 && views[0].rank == 0 && views[1].rank == views[2].rank;
-        case Action::kMatmul: return (count == 3 || count == 4) && ranks_are(4) && step.numbers.size() == 1;
-        case Action::kCallback: return step.numbers.size() >= 2;
+            return count == 2 && views[1].rank == views[0].rank + 1 &&
+                   Reduction{step.function} < Reduction::kCount;
+        case Action::kGather:
+            return count == 3 && views[1].rank == 0 && views[0].rank == views[2].rank;
+        case Action::kScatter:
+            return count == 3 && views[0].rank == 0 && views[1].rank == views[2].rank;
+        case Action::kMatmul:
+            return (count == 3 || count == 4) && ranks_are(4) && step.numbers.size() == 1;
+        case Action::kCallback:
+            return step.numbers.size() >= 2;
         case Action::kPoison:
         case Action::kLoad:
         case Action::kUnitWait:
-        case Action::kUnitSet: return count == 1;
-        default: return count == 0;
+        case Action::kUnitSet:
+            return count == 1;
+        default:
+            return count == 0;
     }
 }
 
@@ -143,31 +152,68 @@ bool Plan::Evaluate(int64_t* slots, const int64_t* registers) const {
         const int64_t a = slots[code.a], b = slots[code.b];
         const uint64_t ua = a, ub = b;
         switch (code.op) {
-            case Op::kAdd: to = ua + ub; break;
-            case Op::kSub: to = ua - ub; break;
-            case Op::kMul: to = ua * ub; break;
-            case Op::kDiv: to = FloorDiv(a, b); break;
-            case Op::kMod: to = b ? ua - FloorDiv(a, b) * ub : 0; break;
-            case Op::kAnd: to = a & b; break;
-            case Op::kOr: to = a | b; break;
-            case Op::kXor: to = a ^ b; break;
-            case Op::kShiftLeft: to = ub < 64 ? ua << ub : 0; break;
-            case Op::kShiftRight: to = a >> std::min<uint64_t>(ub, 63); break;
-            case Op::kMin: to = std::min(a, b); break;
-            case Op::kMax: to = std::max(a, b); break;
-            case Op::kLess: to = a < b; break;
-            case Op::kLessEqual: to = a <= b; break;
-            case Op::kEqual: to = a == b; break;
-            case Op::kNotEqual: to = a != b; break;
-            case Op::kWhere: to = a ? b : slots[code.c]; break;
-            case Op::kPopcount: to = __builtin_popcountll(ua); break;
+            case Op::kAdd:
+                to = ua + ub;
+                break;
+            case Op::kSub:
+                to = ua - ub;
+                break;
+            case Op::kMul:
+                to = ua * ub;
+                break;
+            case Op::kDiv:
+                to = FloorDiv(a, b);
+                break;
+            case Op::kMod:
+                to = b ? ua - FloorDiv(a, b) * ub : 0;
+                break;
+            case Op::kAnd:
+                to = a & b;
+                break;
+            case Op::kOr:
+                to = a | b;
+                break;
+            case Op::kXor:
+                to = a ^ b;
+                break;
+            case Op::kShiftLeft:
+                to = ub < 64 ? ua << ub : 0;
+                break;
+            case Op::kShiftRight:
+                to = a >> std::min<uint64_t>(ub, 63);
+                break;
+            case Op::kMin:
+                to = std::min(a, b);
+                break;
+            case Op::kMax:
+                to = std::max(a, b);
+                break;
+            case Op::kLess:
+                to = a < b;
+                break;
+            case Op::kLessEqual:
+                to = a <= b;
+                break;
+            case Op::kEqual:
+                to = a == b;
+                break;
+            case Op::kNotEqual:
+                to = a != b;
+                break;
+            case Op::kWhere:
+                to = a ? b : slots[code.c];
+                break;
+            case Op::kPopcount:
+                to = __builtin_popcountll(ua);
+                break;
             case Op::kGuardTrue:
                 if (!a) return false;
                 break;
             case Op::kGuardBetween:
                 if (a < b || a > slots[code.c]) return false;
                 break;
-            default: __builtin_unreachable();
+            default:
+                __builtin_unreachable();
         }
     }
     return true;

@@ -12,16 +12,65 @@ namespace ascsim {
 
 // Mirrors isa/symbolic.py.
 enum class Op : uint8_t {
-    kAdd, kSub, kMul, kDiv, kMod, kAnd, kOr, kXor, kShiftLeft, kShiftRight, kMin, kMax, kLess, kLessEqual,
-    kEqual, kNotEqual, kWhere, kPopcount, kRegister, kGuardTrue, kGuardBetween, kCount
+    kAdd,
+    kSub,
+    kMul,
+    kDiv,
+    kMod,
+    kAnd,
+    kOr,
+    kXor,
+    kShiftLeft,
+    kShiftRight,
+    kMin,
+    kMax,
+    kLess,
+    kLessEqual,
+    kEqual,
+    kNotEqual,
+    kWhere,
+    kPopcount,
+    kRegister,
+    kGuardTrue,
+    kGuardBetween,
+    kCount
 };
 
 // Mirrors isa/steps.py, which says what each one takes.
 enum class Action : uint8_t {
-    kMap, kAtomic, kReduce, kGather, kScatter, kMatmul, kCallback, kPoison, kLoad, kUnitWait, kUnitSet,
-    kSetFlag, kWaitFlag, kBarrier, kBarrierAll, kSignal, kAwait, kLock, kUnlock, kClean,
-    kQueueCreate, kQueueAlloc, kQueuePut, kQueueGet, kQueueFree, kQueueQuery, kQueueDrain, kEventTake,
-    kEventRelease, kSetRegister, kResult, kNote, kCount
+    kMap,
+    kAtomic,
+    kReduce,
+    kGather,
+    kScatter,
+    kMatmul,
+    kCallback,
+    kPoison,
+    kLoad,
+    kUnitWait,
+    kUnitSet,
+    kSetFlag,
+    kWaitFlag,
+    kBarrier,
+    kBarrierAll,
+    kSignal,
+    kAwait,
+    kLock,
+    kUnlock,
+    kClean,
+    kQueueCreate,
+    kQueueAlloc,
+    kQueuePut,
+    kQueueGet,
+    kQueueFree,
+    kQueueQuery,
+    kQueueDrain,
+    kEventTake,
+    kEventRelease,
+    kSetRegister,
+    kResult,
+    kNote,
+    kCount
 };
 
 // These two mirror isa/views.py.

@@ -60,7 +60,8 @@ inline bool PlanFinder::Holds(const Plan& plan, const Call& call, const int64_t*
     return plan.Evaluate(slots_.data(), registers);
 }
 
-const Plan* PlanFinder::Find(int64_t target, const Call& call, const int64_t* registers, std::string& refusal) {
+const Plan* PlanFinder::Find(int64_t target, const Call& call, const int64_t* registers,
+                             std::string& refusal) {
     uint64_t hash = target;
     for (size_t i = 0; i <= call.key_count; ++i) hash = (hash ^ call.words[i]) * 0x9E3779B97F4A7C15;
     Recent& recent = recent_[hash >> 55];
@@ -91,7 +92,8 @@ const Plan* PlanFinder::Find(int64_t target, const Call& call, const int64_t* re
     }
     auto plan = Plan::Decode(answer.bytes, call.value_count);
     if (!plan || !Holds(*plan, call, registers)) {
-        refusal = R"({"kind": "crash", "message": "ascsim made a plan that it cannot run; please report this"})";
+        refusal =
+            R"({"kind": "crash", "message": "ascsim made a plan that it cannot run; please report this"})";
         return nullptr;
     }
     recent.plan = plan.get();

@@ -35,7 +35,8 @@ void Queues::ReportUseAfterFree(Core& core, const Buffer& buffer, const Site& si
 
 Queues::Queue& Queues::QueueOf(Core& core, const Task& task) {
     const uint64_t index = task.numbers[0] - first_queue_;
-    if (index >= queues_.size() || queues_[index].buffers.empty()) core.Fail({"no-buffers", {core.At(task.site)}});
+    if (index >= queues_.size() || queues_[index].buffers.empty())
+        core.Fail({"no-buffers", {core.At(task.site)}});
     return queues_[index];
 }
 
@@ -49,13 +50,14 @@ void Queues::Create(Core& core, const Task& task) {
     const int64_t* numbers = task.numbers;
     const int64_t memory = numbers[0], offset = numbers[1], count = numbers[2], size = numbers[3];
     const uint64_t number = core.results[0] = first_queue_ + queues_.size();
-    queues_.push_back({{}, {}, int(numbers[4]), int(numbers[5]), int(numbers[6]), int(numbers[7]), task.site});
+    queues_.push_back(
+        {{}, {}, int(numbers[4]), int(numbers[5]), int(numbers[6]), int(numbers[7]), task.site});
     for (int64_t index = 0; index < count; ++index) {
         const uint64_t handle = first_handle_ + by_handle_.size();
         const uint64_t address = reinterpret_cast<uint64_t>(core.memories[memory]) + offset + index * size;
         const int64_t id = handle;
-        by_handle_.emplace_back(
-            new Buffer{handle, number, address, uint64_t(size), {{Flag::kBufferReady, id}}, {{Flag::kBufferFree, id}}});
+        by_handle_.emplace_back(new Buffer{
+            handle, number, address, uint64_t(size), {{Flag::kBufferReady, id}}, {{Flag::kBufferFree, id}}});
         queues_.back().buffers.push_back(by_handle_.back().get());
     }
 }
@@ -76,7 +78,8 @@ void Queues::Alloc(Core& core, const Task& task) {
 void Queues::Put(Core& core, const Task& task) {
     Queue& queue = QueueOf(core, task);
     Buffer& buffer = BufferOf(core, task);
-    if (buffer.state == State::kQueued) core.Fail({"enqueued-twice", {core.At(task.site), core.At(buffer.changed_at)}});
+    if (buffer.state == State::kQueued)
+        core.Fail({"enqueued-twice", {core.At(task.site), core.At(buffer.changed_at)}});
     if (buffer.state == State::kFree) ReportUseAfterFree(core, buffer, task.site, kScalarPipe);
     if (queue.depth && queue.queued.size() == size_t(queue.depth)) {
         core.Fail({"queue-full", {core.At(task.site), core.At(queue.queued[0]->changed_at)}, {queue.depth}});
@@ -85,13 +88,14 @@ void Queues::Put(Core& core, const Task& task) {
     buffer.changed_at = task.site;
     queue.queued.push_back(&buffer);
     const bool own_pipes = task.numbers[2] < 0;
-    Offer(core, buffer.ready, own_pipes ? queue.producer : task.numbers[2], own_pipes ? queue.consumer : task.numbers[3],
-          queue.event_ids, task.site);
+    Offer(core, buffer.ready, own_pipes ? queue.producer : task.numbers[2],
+          own_pipes ? queue.consumer : task.numbers[3], queue.event_ids, task.site);
 }
 
 void Queues::Get(Core& core, const Task& task) {
     auto& queued = QueueOf(core, task).queued;
-    const auto found = task.numbers[1] ? std::find(queued.begin(), queued.end(), Find(task.numbers[1])) : queued.begin();
+    const auto found =
+        task.numbers[1] ? std::find(queued.begin(), queued.end(), Find(task.numbers[1])) : queued.begin();
     if (found == queued.end()) core.Fail({"queue-empty", {core.At(task.site)}});
     Buffer& buffer = **found;
     queued.erase(found);
@@ -102,7 +106,9 @@ void Queues::Get(Core& core, const Task& task) {
 void Queues::Free(Core& core, const Task& task) {
     Queue& queue = QueueOf(core, task);
     Buffer& buffer = BufferOf(core, task);
-    const auto problem = [&](const char* code) { return Finding{code, {core.At(task.site), core.At(buffer.changed_at)}}; };
+    const auto problem = [&](const char* code) {
+        return Finding{code, {core.At(task.site), core.At(buffer.changed_at)}};
+    };
     if (buffer.state == State::kFree) return core.Report(problem("double-free"));
     if (buffer.state == State::kQueued) core.Fail(problem("freed-in-queue"));
     if (buffer.queue != uint64_t(task.numbers[0])) core.Report(problem("wrong-queue"));
@@ -116,7 +122,8 @@ void Queues::Drain(Core& core, Queue& queue, bool forget, const Site& site) {
     for (Buffer* buffer : queue.buffers) {
         Accept(core, buffer->free, site);
         if (!forget) continue;
-        if (buffer->ready.pending) core.flags.Release(buffer->ready.from, buffer->ready.to, buffer->ready.event);
+        if (buffer->ready.pending)
+            core.flags.Release(buffer->ready.from, buffer->ready.to, buffer->ready.event);
         buffer->state = State::kForgotten;
     }
     if (forget) queue = {};
@@ -124,11 +131,16 @@ void Queues::Drain(Core& core, Queue& queue, bool forget, const Site& site) {
 
 void Queues::Run(Core& core, const Task& task) {
     switch (task.action) {
-        case Action::kQueueCreate: return Create(core, task);
-        case Action::kQueueAlloc: return Alloc(core, task);
-        case Action::kQueuePut: return Put(core, task);
-        case Action::kQueueGet: return Get(core, task);
-        case Action::kQueueFree: return Free(core, task);
+        case Action::kQueueCreate:
+            return Create(core, task);
+        case Action::kQueueAlloc:
+            return Alloc(core, task);
+        case Action::kQueuePut:
+            return Put(core, task);
+        case Action::kQueueGet:
+            return Get(core, task);
+        case Action::kQueueFree:
+            return Free(core, task);
         case Action::kQueueQuery: {
             const Queue& queue = QueueOf(core, task);
             core.results[0] = queue.queued.size();
@@ -137,7 +149,8 @@ void Queues::Run(Core& core, const Task& task) {
                                             [](Buffer* buffer) { return buffer->state == State::kFree; });
             return;
         }
-        default: break;
+        default:
+            break;
     }
     const bool forget = task.numbers[1];
     if (task.numbers[0]) {
@@ -156,7 +169,8 @@ void Queues::Run(Core& core, const Task& task) {
 
 void Queues::ReportLeftovers(Core& core) {
     for (const auto& buffer : by_handle_) {
-        if (buffer->state == State::kQueued && buffer->ready.pending) core.Report({"left-in-queue", {core.At(buffer->changed_at)}});
+        if (buffer->state == State::kQueued && buffer->ready.pending)
+            core.Report({"left-in-queue", {core.At(buffer->changed_at)}});
     }
 }
 

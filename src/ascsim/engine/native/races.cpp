@@ -43,7 +43,9 @@ public:
             CompareUnordered(earlier);
         } else if (earlier.traits & access_.traits & Access::kCached && earlier.core != access_.core) {
             bool shared = false;
-            ForEachLineRange(access_.bytes, [&](const Footprint& lines) { shared = shared || Intersects(lines, earlier.bytes); });
+            ForEachLineRange(access_.bytes, [&](const Footprint& lines) {
+                shared = shared || Intersects(lines, earlier.bytes);
+            });
             if (shared) core_.Report(Pair("shared-line", earlier));
         }
     }
@@ -59,20 +61,24 @@ private:
     bool Ordered(const Access& earlier) const {
         if (earlier.core != access_.core) return known_.Of(earlier.core, earlier.lane) >= earlier.epoch;
         if (known_.own[earlier.lane] >= earlier.epoch) return true;
-        return earlier.pipe == access_.pipe &&
-               (earlier.epoch == access_.epoch || earlier.Is(kPipelined) || core_.traits.in_order >> access_.pipe & 1);
+        return earlier.pipe == access_.pipe && (earlier.epoch == access_.epoch || earlier.Is(kPipelined) ||
+                                                core_.traits.in_order >> access_.pipe & 1);
     }
 
     Witness WitnessOf(const Access& access) const {
-        Witness witness = core_.At(access.site, access.pipe, region_, access.bytes.low, access.bytes.high, access.Is(Access::kWrite));
+        Witness witness = core_.At(access.site, access.pipe, region_, access.bytes.low, access.bytes.high,
+                                   access.Is(Access::kWrite));
         witness.core = access.core;
         return witness;
     }
 
-    Finding Pair(const char* code, const Access& earlier) const { return {code, {WitnessOf(access_), WitnessOf(earlier)}}; }
+    Finding Pair(const char* code, const Access& earlier) const {
+        return {code, {WitnessOf(access_), WitnessOf(earlier)}};
+    }
 
     void CompareOrdered(const Access& earlier) {
-        const bool bypasses = earlier.Is(Access::kDirty) && (earlier.core != access_.core || access_.pipe != kScalarPipe);
+        const bool bypasses =
+            earlier.Is(Access::kDirty) && (earlier.core != access_.core || access_.pipe != kScalarPipe);
         const bool reads_back = !region_.read_back && !access_.Is(Access::kWrite);
         if (!(bypasses || reads_back) || !Intersects(earlier.bytes, access_.bytes)) return;
         if (bypasses) core_.Report(Pair("missing-flush", earlier));
@@ -128,7 +134,8 @@ private:
         }
         if (OnlyTailMeets(load, store)) {
             if (!loading) return;
-            const Tag tag = core_.launch.spec.memory->origins.Name({"racing-tail", {WitnessOf(load), WitnessOf(store)}});
+            const Tag tag =
+                core_.launch.spec.memory->origins.Name({"racing-tail", {WitnessOf(load), WitnessOf(store)}});
             Intersect(load.bytes, store.bytes, [&](int64_t low, int64_t high) {
                 core_.suspicions.taints.push_back({low, high, tag});
                 return false;
@@ -176,8 +183,11 @@ Access* Supersede(History& history, const Access& access, Judge& judge, bool com
         }
         if (earlier.Is(Access::kDead) || bytes.Contains(earlier.bytes)) return true;
         // Cutting the shared part out keeps the history from piling up where lengths vary.
-        if (bytes.rank || earlier.bytes.rank || earlier.beacon || earlier.Is(kRounded) || !Intersects(bytes, earlier.bytes)) return false;
-        for (const auto& [low, high] : {std::pair{earlier.bytes.low, bytes.low}, std::pair{bytes.high, earlier.bytes.high}}) {
+        if (bytes.rank || earlier.bytes.rank || earlier.beacon || earlier.Is(kRounded) ||
+            !Intersects(bytes, earlier.bytes))
+            return false;
+        for (const auto& [low, high] :
+             {std::pair{earlier.bytes.low, bytes.low}, std::pair{bytes.high, earlier.bytes.high}}) {
             if (low < high) remains.emplace_back(earlier).bytes = Footprint::Range(low, high);
         }
         return true;
@@ -212,7 +222,8 @@ void SampleOverwrites(Core& core, size_t first) {
         auto& overwrite = overwrites[index];
         core.launch.AwaitStore(core, overwrite.earlier.core, overwrite.earlier.progress);
         for (const auto& [low, high] : overwrite.ranges) {
-            overwrite.before.insert(overwrite.before.end(), overwrite.region->data + low, overwrite.region->data + high);
+            overwrite.before.insert(overwrite.before.end(), overwrite.region->data + low,
+                                    overwrite.region->data + high);
         }
     }
 }
@@ -227,12 +238,15 @@ void Observe(Core& core, Region& region, Access access) {
         if (access.Is(Access::kWrite)) {
             if (region.global()) AttachBeacon(core, region, access);
             Supersede(region.reads, access, judge, true, 0);
-            Record(region.writes, Supersede(region.writes, access, judge, true, access.Is(Access::kCached) ? kLine : 0), access);
+            Record(region.writes,
+                   Supersede(region.writes, access, judge, true, access.Is(Access::kCached) ? kLine : 0),
+                   access);
         } else {
             // Many cores read the same GM, so there a load looks only for its own twin.
-            Access* twin = region.global() ? region.reads.Twin(access) : Supersede(region.reads, access, judge, false, 0);
-            if (twin && !twin->Is(Access::kDead) && twin->site.address == access.site.address && twin->progress == access.progress &&
-                twin->epoch != access.epoch) {
+            Access* twin = region.global() ? region.reads.Twin(access)
+                                           : Supersede(region.reads, access, judge, false, 0);
+            if (twin && !twin->Is(Access::kDead) && twin->site.address == access.site.address &&
+                twin->progress == access.progress && twin->epoch != access.epoch) {
                 access.traits |= Access::kRepeated;
             }
             region.writes.Near(access.bytes.low, access.bytes.high, [&](const Access& earlier) {

@@ -12,7 +12,9 @@ namespace {
 constexpr int64_t kLongestGrant = 4096;
 constexpr int64_t kRepeatsPerGrant = 64;
 
-int64_t OffsetIn(const Region& region, uint64_t address) { return address - reinterpret_cast<uint64_t>(region.data); }
+int64_t OffsetIn(const Region& region, uint64_t address) {
+    return address - reinterpret_cast<uint64_t>(region.data);
+}
 
 Witness WitnessOf(Core& core, const Region& region, const ScalarAccess& access) {
     const int64_t offset = OffsetIn(region, access.address);
@@ -25,7 +27,8 @@ Witness WitnessOf(Core& core, const Region& region, const ScalarAccess& access) 
 Region* ScalarUnit::Locate(Core& core, const ScalarAccess& access) {
     Region* region = FindRegion(core, access.address);
     if (!region) {
-        const Span arguments{reinterpret_cast<uint64_t>(core.launch.spec.arguments), uint64_t(core.launch.spec.arguments_size)};
+        const Span arguments{reinterpret_cast<uint64_t>(core.launch.spec.arguments),
+                             uint64_t(core.launch.spec.arguments_size)};
         if (!core.launch.interpreted()) {
             if (core.stack.Has(access.address) || arguments.Has(access.address)) return nullptr;
             if (!core.image.thread_locals.size) core.image = ImageAround(core.image.whole.start);
@@ -47,7 +50,8 @@ Region* ScalarUnit::Locate(Core& core, const ScalarAccess& access) {
     return region;
 }
 
-void ScalarUnit::Record(Core& core, Region& region, const ScalarAccess& access, const Footprint& bytes, bool repeated) {
+void ScalarUnit::Record(Core& core, Region& region, const ScalarAccess& access, const Footprint& bytes,
+                        bool repeated) {
     ascsim::Access record;
     record.bytes = bytes;
     record.site = {access.site};
@@ -78,19 +82,25 @@ void ScalarUnit::Grant(Core& core, Run& run) {
     if (run.first.limit && !region.global()) end = std::min(end, OffsetIn(region, run.first.limit));
     if (next < 0 || next + size > end) return;
     int64_t count = std::min(4 * run.granted, kLongestGrant);
-    count = std::min(count, stride > 0 ? (end - size - next) / stride + 1 : stride < 0 ? next / -stride + 1 : kRepeatsPerGrant);
+    count = std::min(count, stride > 0   ? (end - size - next) / stride + 1
+                            : stride < 0 ? next / -stride + 1
+                                         : kRepeatsPerGrant);
     if (core.check) {
         const auto guard = region.Guard();
-        const int64_t last = next + (count - 1) * stride, low = std::min(next, last), high = std::max(next, last) + size;
+        const int64_t last = next + (count - 1) * stride, low = std::min(next, last),
+                      high = std::max(next, last) + size;
         if (run.first.writes && region.global()) {
             // Stores over earlier ones go one by one, so that their values can be compared.
             region.writes.Near(low, high, [&](const ascsim::Access& earlier) {
                 if (earlier.core != core.id) count = 0;
                 return false;
             });
-        } else if (!run.first.writes && (std::abs(stride) > 256 || !region.shadow.SurelyAll(low, high, kDefined))) {
+        } else if (!run.first.writes &&
+                   (std::abs(stride) > 256 || !region.shadow.SurelyAll(low, high, kDefined))) {
             int64_t defined = 0;
-            for (int64_t at = next; defined < count && !region.shadow.At(at) && !region.shadow.At(at + size - 1); at += stride) ++defined;
+            for (int64_t at = next;
+                 defined < count && !region.shadow.At(at) && !region.shadow.At(at + size - 1); at += stride)
+                ++defined;
             count = defined;
         }
     }
@@ -114,7 +124,8 @@ void ScalarUnit::Close(Core& core, Run& run) {
     // These stores have happened, so what they replaced is gone. Go by the pair's earlier stores.
     for (; core.suspicions.overwrites.size() > suspected; core.suspicions.overwrites.pop_back()) {
         auto& overwrite = core.suspicions.overwrites.back();
-        const bool same = core.launch.findings.Has("same-values", run.first.site, overwrite.earlier.site.address);
+        const bool same =
+            core.launch.findings.Has("same-values", run.first.site, overwrite.earlier.site.address);
         if (same) overwrite.finding.code = "same-values";
         core.Report(std::move(overwrite.finding));
     }
@@ -149,7 +160,8 @@ void ScalarUnit::Access(Core& core, const ScalarAccess& access, uint64_t& bits) 
     }
     void* data = reinterpret_cast<void*>(access.address);
     const auto carry_out = [&] {
-        if (!access.raw) access.writes ? std::memcpy(data, &bits, access.size) : std::memcpy(&bits, data, access.size);
+        if (!access.raw)
+            access.writes ? std::memcpy(data, &bits, access.size) : std::memcpy(&bits, data, access.size);
     };
     Region* region = Locate(core, access);
     if (!region) return carry_out();
@@ -181,7 +193,8 @@ void ScalarUnit::Access(Core& core, const ScalarAccess& access, uint64_t& bits) 
             run.next = expected;
         }
     }
-    const bool again = run.site == access.site && run.first.address == access.address && run.progress == core.progress;
+    const bool again =
+        run.site == access.site && run.first.address == access.address && run.progress == core.progress;
     Close(core, run);
     if (global) {
         for (Run& load : runs_[false]) {  // a poll that has ended acquires before anything else is judged
@@ -194,7 +207,8 @@ void ScalarUnit::Access(Core& core, const ScalarAccess& access, uint64_t& bits) 
     if (access.writes) carry_out();
     core.landed.store(core.progress, std::memory_order_release);
     if (!access.raw) core.suspicions.JudgeOverwrites(core);
-    core.suspicions.ApplyStale(reinterpret_cast<uint8_t*>(&bits), bytes.low, access.raw ? bytes.low : bytes.high);
+    core.suspicions.ApplyStale(reinterpret_cast<uint8_t*>(&bits), bytes.low,
+                               access.raw ? bytes.low : bytes.high);
     core.suspicions.stale.clear();
 
     if (plain) {

@@ -56,12 +56,15 @@ private:
     };
     static constexpr int kRuns = 16;  // each for loads and for stores
 
-    Run& RunOf(int64_t site, bool writes) { return runs_[writes][static_cast<uint64_t>(site) * 0x9E3779B97F4A7C15 >> 60]; }
+    Run& RunOf(int64_t site, bool writes) {
+        return runs_[writes][static_cast<uint64_t>(site) * 0x9E3779B97F4A7C15 >> 60];
+    }
     Region* Locate(Core& core, const ScalarAccess& access);
     void Grant(Core& core, Run& run);
     void Close(Core& core, Run& run);
     void CloseAll(Core& core);
-    void Record(Core& core, Region& region, const ScalarAccess& access, const Footprint& bytes, bool repeated);
+    void Record(Core& core, Region& region, const ScalarAccess& access, const Footprint& bytes,
+                bool repeated);
     Tag TagAt(Core& core, Region& region, int64_t offset, int size);
     void EndActiveStretch(Core& core);
 

@@ -26,7 +26,9 @@ struct Task {
     bool Writes(int operand) const {
         return action == Action::kCallback ? operand < numbers[1] : operand == 0 && action != Action::kLoad;
     }
-    Site SiteOf(const Operand& operand) const { return {site.address, site.opcode, operand.planned->argument}; }
+    Site SiteOf(const Operand& operand) const {
+        return {site.address, site.opcode, operand.planned->argument};
+    }
 
     Action action;
     uint8_t pipe;

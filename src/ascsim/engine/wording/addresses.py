@@ -15,14 +15,18 @@ def _outside_array(raw: Raw) -> Draft:
 def _outside_memory(raw: Raw) -> Draft:
     at = raw.first
     message = f"{at.instruction} {at.verb} outside {at.memory_name}, which has {raw.numbers[0]} bytes"
-    return Draft("out-of-bounds", message, [at.access], "check the tensor's address, the count and the strides")
+    return Draft(
+        "out-of-bounds", message, [at.access], "check the tensor's address, the count and the strides"
+    )
 
 
 @words("outside-buffer")
 def _outside_buffer(raw: Raw) -> Draft:
     at, limit = raw.first, raw.numbers[0]
     message = f"{at.instruction} {at.verb} {at.high - limit} bytes past the end of the buffer of {at.operand}"
-    return Draft("out-of-bounds", message, [f"{at.access}; the buffer ends at {limit:#06x}"], "make the buffer larger")
+    return Draft(
+        "out-of-bounds", message, [f"{at.access}; the buffer ends at {limit:#06x}"], "make the buffer larger"
+    )
 
 
 @words("wild-address")

@@ -4,7 +4,10 @@ from ascsim.engine.wording.draft import Draft, Raw, words
 from ascsim.engine.wording.races import pair_labels, remedy
 
 _CAUSES = {
-    "unwritten": ("{0.access}, where some bytes were never written", "write the bytes first, or leave them out"),
+    "unwritten": (
+        "{0.access}, where some bytes were never written",
+        "write the bytes first, or leave them out",
+    ),
     "past-end": ("{0.access}, rounded up past its end", "load an exact length with DataCopyPad"),
     "filler": ("{0.instruction} leaves undefined bytes in {0.bytes}", "pad with a value, or leave them out"),
 }

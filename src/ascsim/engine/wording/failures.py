@@ -38,7 +38,12 @@ def _signal(raw: Raw) -> Draft:
 
 @words("timeout")
 def _timeout(raw: Raw) -> Draft:
-    return Draft("timeout", "the kernel ran out of time", ["it was here"], "look for an endless loop, or allow more time")
+    return Draft(
+        "timeout",
+        "the kernel ran out of time",
+        ["it was here"],
+        "look for an endless loop, or allow more time",
+    )
 
 
 @words("no-such-op")
@@ -49,7 +54,9 @@ def _no_such_op(raw: Raw) -> Draft:
 
 @words("bad-plan")
 def _bad_plan(raw: Raw) -> Draft:
-    return Draft("crash", f"{raw.first.instruction}: ascsim made a plan that it cannot run; please report this")
+    return Draft(
+        "crash", f"{raw.first.instruction}: ascsim made a plan that it cannot run; please report this"
+    )
 
 
 @words("host-exhausted")

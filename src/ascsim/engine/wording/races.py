@@ -29,7 +29,9 @@ def remedy(raw: Raw, later: Witness, earlier: Witness) -> str:
         return f"order the two cores with {sync}"
     event = f"{earlier.pipe_name}_{later.pipe_name}"
     if event in HardEvent.__members__ and later.pipe != earlier.pipe:
-        flags = raw.spell(f"SetFlag and WaitFlag<HardEvent::{event}>", f"set_flag and wait_flag(HardEvent.{event})")
+        flags = raw.spell(
+            f"SetFlag and WaitFlag<HardEvent::{event}>", f"set_flag and wait_flag(HardEvent.{event})"
+        )
         return f"put {flags} between them{_QUEUES.get(event, '')}"
     pipe = f"PIPE_{later.pipe_name if later.pipe == earlier.pipe else 'ALL'}"
     return f"put {raw.spell(f'PipeBarrier<{pipe}>()', f'pipe_barrier(PipeID.{pipe})')} between them"

@@ -16,10 +16,19 @@ def _awaited(wait: Witness) -> str:
     if action == Action.WAIT_FLAG:
         source, number, role = numbers
         event = _event(source, wait.pipe)
-        roles = (f"flag {event} {number}", f"mutex {number}", f"an EnQue ({event})", f"a FreeTensor ({event})")
+        roles = (
+            f"flag {event} {number}",
+            f"mutex {number}",
+            f"an EnQue ({event})",
+            f"a FreeTensor ({event})",
+        )
         return roles[role]
     if action == Action.AWAIT:
-        return f"cross-core flag {numbers[0]}" if numbers[0] < Counter.SYNC_ALL else f"other cores in {wait.instruction}"
+        return (
+            f"cross-core flag {numbers[0]}"
+            if numbers[0] < Counter.SYNC_ALL
+            else f"other cores in {wait.instruction}"
+        )
     if action == Action.UNIT_WAIT:
         return "an Mmad with unitFlag 3" if numbers[0] else "a Fixpipe with unitFlag 3"
     return "every pipe to finish"
@@ -81,7 +90,9 @@ def _plain(kind: str, message: str, *labels: str, fix: str = "", severity: str =
 _FLAG, _QUEUE = "flag-misuse", "queue-misuse"
 WORDINGS.update(
     {
-        "nested-lock": _plain(_FLAG, "mutex {} is locked twice", "locked again", "locked", fix="unlock it first"),
+        "nested-lock": _plain(
+            _FLAG, "mutex {} is locked twice", "locked again", "locked", fix="unlock it first"
+        ),
         "stray-unlock": _plain(_FLAG, "{at.pipe_name} unlocks mutex {}, which it has not locked"),
         "left-locked": _plain(_FLAG, "mutex {} is still locked at the end", "locked", fix="unlock it"),
         "units-left-full": _plain(
@@ -102,7 +113,11 @@ WORDINGS.update(
             _QUEUE, "a tensor is freed while it is in a queue", "freed", "enqueued", fix="call DeQue first"
         ),
         "wrong-queue": _plain(
-            _QUEUE, "a tensor is freed to another queue than its own", "freed", "taken", fix="free it to its own"
+            _QUEUE,
+            "a tensor is freed to another queue than its own",
+            "freed",
+            "taken",
+            fix="free it to its own",
         ),
         "enqueued-twice": _plain(_QUEUE, "a tensor is enqueued twice", "enqueued again", "enqueued"),
         "queue-full": _plain(
@@ -120,8 +135,12 @@ WORDINGS.update(
             "never freed",
             fix="call FreeTensor after each use, or give the queue more buffers",
         ),
-        "no-buffers": _plain(_QUEUE, "{at.instruction} is called on a queue with no buffers", fix="call InitBuffer first"),
-        "not-from-queue": _plain(_QUEUE, "{at.instruction} is given a tensor that did not come from AllocTensor"),
+        "no-buffers": _plain(
+            _QUEUE, "{at.instruction} is called on a queue with no buffers", fix="call InitBuffer first"
+        ),
+        "not-from-queue": _plain(
+            _QUEUE, "{at.instruction} is given a tensor that did not come from AllocTensor"
+        ),
         "left-in-queue": _plain(_QUEUE, "a tensor is enqueued and never dequeued", severity="warning"),
     }
 )
