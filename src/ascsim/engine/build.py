@@ -150,7 +150,9 @@ def _in_parallel(work: Callable[[_Unit], Path], units: Iterable[_Unit]) -> list[
 
 
 def _compile(compiler: Sequence[str], unit: _Unit, output: Path) -> Path:
-    run_compiler([*compiler, *unit.flags, "-I.", "-c", str(unit.source.relative_to(NATIVE)), "-o", str(output)])
+    run_compiler(
+        [*compiler, *unit.flags, "-I.", "-c", str(unit.source.relative_to(NATIVE)), "-o", str(output)]
+    )
     return output
 
 

@@ -8,6 +8,8 @@ class Function(IntEnum):
     """Element-wise functions. Unless noted, sources and destination have one type.
 
     Floats narrower than float32 are computed in float32 and rounded to nearest even; integers wrap.
+    A NaN result is the chip's: all ones but the sign. EXP, LOG, SIN, COS, TANH and ERF are within 2 ULP of
+    float32. Complex types have ADD, SUB, MUL and DIV. The 8- and 4-bit floats are only moved and converted.
     """
 
     COPY = 0  # the bytes, whatever the type; a broadcast source makes it a fill
@@ -41,17 +43,17 @@ class Function(IntEnum):
     SUB = auto()
     MUL = auto()
     MUL_HIGH = auto()  # the upper half of an integer product
-    DIV = auto()  # integers truncate; a zero divisor is reported
+    DIV = auto()  # integers truncate; a zero divisor is reported, and gives an integer of all ones
     MOD = auto()  # with the dividend's sign
     POW = auto()
-    MAX = auto()  # NaN wins
+    MAX = auto()  # NaN wins, and +0 is above -0
     MIN = auto()
     AND = auto()
     OR = auto()
     XOR = auto()
     SHIFT_LEFT = auto()  # a shift by the width or more moves every bit out
     SHIFT_RIGHT = auto()  # arithmetic for signed types
-    LESS = auto()  # comparisons write a byte, 0 or 1
+    LESS = auto()  # comparisons write a byte, 0 or 1; with a NaN only NOT_EQUAL holds
     LESS_EQUAL = auto()
     EQUAL = auto()
     NOT_EQUAL = auto()

@@ -44,9 +44,16 @@ def of_math(function):
     return np.vectorize(each)
 
 
-ON_VECTORS = {F.EXP: np.exp, F.LOG: np.log, F.TANH: np.tanh, F.ERF: of_math(math.erf)}
+ON_VECTORS = {
+    F.EXP: np.exp,
+    F.LOG: np.log,
+    F.SIN: np.sin,
+    F.COS: np.cos,
+    F.TANH: np.tanh,
+    F.ERF: of_math(math.erf),
+}
 BY_LIBM = {
-    **{F[name]: getattr(np, name.lower()) for name in ("SIN", "COS", "TAN", "SINH", "COSH")},
+    **{F[name]: getattr(np, name.lower()) for name in ("TAN", "SINH", "COSH")},
     **{
         F["A" + name]: getattr(np, "arc" + name.lower())
         for name in ("SIN", "COS", "TAN", "SINH", "COSH", "TANH")

@@ -1,4 +1,4 @@
-// exp, log, tanh and erf of float32 lanes, within 2 ULP. Each polynomial is a minimax fit on its interval.
+// Elementary functions of float32 lanes, within 2 ULP. Each polynomial is a minimax fit on its interval.
 #pragma once
 #include "lanes.h"
 
@@ -41,6 +41,28 @@ ASCSIM_INLINE Floats Log(Floats x) {
     const Floats y = Fma(e, Splat(kLn2High), Fma(f * f, p, e * kLn2Low) + f);
     const Floats at_most_zero = x == 0 ? -SplatBits(kInfinity) : SplatBits(kNan);
     return x > 0 ? (x == SplatBits(kInfinity) ? x : y) : at_most_zero;
+}
+
+// sin(x + kQuarterTurns * pi / 2)
+template <int kQuarterTurns>
+ASCSIM_INLINE Floats Sine(Floats x) {
+    constexpr float kHalfPi[] = {0x1.921fb6p+0f, -0x1.777a5cp-25f, -0x1.ee59dap-50f};
+    const Floats magic = Splat(0x1.8p23f), shifted = Fma(x, Splat(0x1.45F306p-1f), magic),
+                 n = magic - shifted;
+    const Floats r = Fma(n, Splat(kHalfPi[2]), Fma(n, Splat(kHalfPi[1]), Fma(n, Splat(kHalfPi[0]), x))),
+                 s = r * r;
+    const Floats sine = Fma(Polynomial(s, -0.000195052402f, 0.00833209045f, -0.166666538f) * s, r, r);
+    const Floats cosine = Polynomial(s, 2.43751438e-05f, -0.00138866017f, 0.0416666195f, -0.5f, 1.0f);
+    const Words quadrant = Words(shifted) + kQuarterTurns;
+    Floats y = Floats(Words((quadrant & 1) != 0 ? cosine : sine) ^ (quadrant & 2) << 30);
+    if (kQuarterTurns == 0) y = x == 0 ? x : y;
+    // Beyond this, three parts of pi / 2 are too few.
+    if (const Ints far = Abs(x) > 0x1p16f; Any(far)) {
+        for (int i = 0; i < kLanes; ++i) {
+            if (far[i]) y[i] = kQuarterTurns ? __builtin_cos(x[i]) : __builtin_sin(x[i]);
+        }
+    }
+    return y;
 }
 
 ASCSIM_INLINE Floats Tanh(Floats x) {

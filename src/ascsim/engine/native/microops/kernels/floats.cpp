@@ -24,6 +24,8 @@ ASCSIM_INLINE Floats Evaluate(Floats a, Floats b, Floats c, Rounding rounding) {
     if constexpr (kFunction == F::kReciprocal) return 1 / a;
     if constexpr (kFunction == F::kExp) return Exp(a);
     if constexpr (kFunction == F::kLog) return Log(a);
+    if constexpr (kFunction == F::kSin) return Sine<0>(a);
+    if constexpr (kFunction == F::kCos) return Sine<1>(a);
     if constexpr (kFunction == F::kTanh) return Tanh(a);
     if constexpr (kFunction == F::kErf) return Erf(a);
     if constexpr (kFunction == F::kAdd) return a + b;
@@ -79,8 +81,8 @@ void InstallEach(Kernels& kernels) {
 void InstallFloatFunctions(Kernels& kernels) {
     using F = Function;
     InstallEach<F::kRound, F::kAbs, F::kNeg, F::kRelu, F::kSqrt, F::kRsqrt, F::kReciprocal, F::kExp, F::kLog,
-                F::kTanh, F::kErf, F::kAdd, F::kSub, F::kMul, F::kDiv, F::kMax, F::kMin, F::kLess,
-                F::kLessEqual, F::kEqual, F::kNotEqual, F::kFma>(kernels);
+                F::kSin, F::kCos, F::kTanh, F::kErf, F::kAdd, F::kSub, F::kMul, F::kDiv, F::kMax, F::kMin,
+                F::kLess, F::kLessEqual, F::kEqual, F::kNotEqual, F::kFma>(kernels);
 }
 
 }  // namespace ascsim::microops::ASCSIM_SET
