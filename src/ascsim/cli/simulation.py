@@ -36,8 +36,7 @@ class RunOptions:
     def device(self, chip: Chip) -> "Device":
         from ascsim.engine.device import Device
 
-        timing = True if self.profile else None
-        return Device(chip.soc, check=self.check, threads=self.threads, timing=timing, timeout=self.timeout)
+        return Device(chip, self.check, self.threads, timing=bool(self.profile), timeout=self.timeout)
 
 
 def simulate(options: RunOptions, work: Callable[[RunOptions, Record], int]) -> int:

@@ -33,12 +33,10 @@ class Record:
         self.add_findings(launch.findings)
 
     def add_findings(self, findings: Sequence["Finding"]) -> None:
-        """One finding stands for all of its kind at the same lines, whatever their launch and addresses."""
+        """One finding stands for its repeats in later launches."""
         for finding in findings:
-            lines = frozenset((site.file, site.line) for site in finding.sites)
-            key = (finding.kind, finding.severity, lines or finding.message)
-            if key not in self._findings:
-                self._findings[key] = finding
+            if finding.identity not in self._findings:
+                self._findings[finding.identity] = finding
                 show(f"{finding}\n")
 
     def as_json(self) -> dict[str, Any]:
