@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from ascsim.engine.arrays import as_array
 from numpy.typing import NDArray
 
 from ascsim.cxx.libraries import Kernel
 from ascsim.cxx.records import Parameter
+from ascsim.engine.arrays import as_array
 
 Array = NDArray[Any]
 

@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ascsim.engine.errors import CompileError
-
 from ascsim.cxx.device import build_libraries
 from ascsim.cxx.embed import OBJECT, embed, join
 from ascsim.cxx.flags import Options
@@ -15,17 +13,18 @@ from ascsim.cxx.libraries import Kernel
 from ascsim.cxx.messages import merge_warnings
 from ascsim.cxx.passes import Compilation, Pass
 from ascsim.cxx.preprocessed import Origin
-from ascsim.cxx.rewrite import Definition, find_kernels, rewrite_host
+from ascsim.cxx.rewrite import find_kernels, rewrite_host, template_names
 from ascsim.cxx.separable import make_parcel
 from ascsim.engine.cache import digest
+from ascsim.engine.errors import CompileError
 
-_Built = tuple[list[Kernel], list[Definition]]
+_Built = tuple[list[Kernel], list[str]]
 
 
 class Compiled(NamedTuple):
     path: Path  # in the cache: the object file, or the directory of the device libraries
     kernels: tuple[Kernel, ...]
-    templates: tuple[str, ...]  # the names of the template kernels
+    templates: tuple[str, ...]  # the qualified names of the template kernels
     dependencies: tuple[Path, ...]
     warnings: str
 
@@ -54,7 +53,7 @@ def compile_object(source: Path, options: Options) -> Compiled:
 
         has_device_code = definitions or (options.separable and "aicore" in host.user_code)
         join(runner.together(*([compile_kernels] if has_device_code else []), compile_host), folder, runner)
-        return kernels, definitions
+        return kernels, template_names(host, definitions)
 
     compiled = _through_cache(source, options, "object", build)
     return compiled._replace(path=compiled.path / OBJECT)
@@ -66,7 +65,8 @@ def compile_device(source: Path, options: Options, instance: str | None = None) 
     def build(compilation: Compilation, folder: Path) -> _Built:
         seen = compilation.preprocess(Pass.VECTOR)
         definitions = find_kernels(seen)
-        return build_libraries(compilation, seen, definitions, folder, instance), definitions
+        kernels = build_libraries(compilation, seen, definitions, folder, instance)
+        return kernels, template_names(seen, definitions)
 
     return _through_cache(source, options, f"device {instance}", build)
 
@@ -93,11 +93,11 @@ def _through_cache(
 
     def fill(folder: Path) -> tuple[dict[str, Any], dict[str, Origin]]:
         compilation = Compilation(source, options)
-        kernels, definitions = build(compilation, folder)
+        kernels, templates = build(compilation, folder)
         files = {path: o for each in compilation.preprocessed.values() for path, o in each.files().items()}
         result = {
             "kernels": kernels,
-            "templates": [kernel.name for kernel in definitions if kernel.is_template],
+            "templates": templates,
             # A #line directive can name a file that is not there.
             "dependencies": [
                 path for path, o in files.items() if o is not Origin.SYSTEM and Path(path).is_file()

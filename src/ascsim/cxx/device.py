@@ -5,13 +5,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ascsim.engine.errors import CompileError
-
 from ascsim.cxx.libraries import SIDES, SIDES_OF, DeviceObjects, Kernel, KernelProblem
 from ascsim.cxx.passes import Compilation, Pass
 from ascsim.cxx.preprocessed import Origin, Preprocessed, as_bytes, quote
 from ascsim.cxx.records import WANTED
 from ascsim.cxx.rewrite import Definition, find_kernels, rewrite_device
+from ascsim.engine.errors import CompileError
 
 # Code that has none of these names neither a cube's memories nor its instructions, nor asks where it runs.
 _CUBE_WORDS = re.compile(

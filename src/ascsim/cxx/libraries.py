@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ascsim.engine.errors import CompileError
-
 from ascsim.cxx import toolchain
 from ascsim.cxx.elf import Elf
 from ascsim.cxx.flags import Options
 from ascsim.cxx.passes import Pass
 from ascsim.cxx.records import Parameter, Record, read_records
+from ascsim.engine.errors import CompileError
 
 ANCHOR = "ascsim_anchor"
 SIDES = (Pass.CUBE, Pass.VECTOR)

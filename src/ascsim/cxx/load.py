@@ -4,20 +4,19 @@ import ctypes
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
-
-from ascsim.engine.device import current_device
-from ascsim.engine.errors import CompileError
-from ascsim.engine.launch import Launch, Program, run
-from ascsim.engine.library import library
 
 from ascsim.cxx.arguments import pack
 from ascsim.cxx.compiler import compile_device
 from ascsim.cxx.flags import Options, parse
 from ascsim.cxx.libraries import ANCHOR, SIDES, Kernel, library_name
+from ascsim.engine.device import current_device
+from ascsim.engine.errors import CompileError
+from ascsim.engine.launch import Launch, Program, run
+from ascsim.engine.library import library
 from ascsim.isa.target import KernelKind
 
 StrPath = str | os.PathLike[str]
@@ -104,20 +103,22 @@ class Kernels:
     def _find(self, name: str) -> tuple[Kernel, Program]:
         """The kernel as built for the current device."""
         build = self._build(None)
-        function, is_instance, _ = (part.strip() for part in name.partition("<"))
-        is_template = function.rpartition("::")[2] in build.templates
-        if is_instance and is_template:
-            if not re.fullmatch(r"[^;{}#\n]*>\s*", name):
+        function, bracket, arguments = name.partition("<")
+        templates = _matching(function.strip(), build.templates)
+        if bracket and templates:
+            if len(templates) > 1:
+                raise ValueError(f"{name!r} is ambiguous: {'; '.join(templates)}")
+            if not re.fullmatch(r"[^;#\n]*>\s*", arguments):
                 raise ValueError(f"{name!r} is not a kernel's name with template arguments")
-            found = [each for each in self._build(name).kernels if each[0].is_wanted]
+            found = [each for each in self._build(f"{templates[0]}<{arguments}").kernels if each[0].is_wanted]
         else:
-            found = [each for each in build.kernels if each[0].name == name]
-            found = found or [each for each in build.kernels if each[0].name.endswith(f"::{name}")]
+            names = _matching(name, [kernel.name for kernel, _ in build.kernels])
+            found = [each for each in build.kernels if each[0].name in names]
         if len(found) > 1:
             raise ValueError(f"{name!r} is ambiguous: {'; '.join(kernel.signature for kernel, _ in found)}")
         if found:
             return found[0]
-        if is_template:
+        if templates:
             raise KeyError(f'{name} is a template: give its arguments, as in kernels["{name}<float>"]')
         raise KeyError(
             f"{self._source.name} has no kernel {name!r}; it has {', '.join(self._names()) or 'none'}"
@@ -156,6 +157,12 @@ class BoundKernel:
         return f"<kernel {self._name}>"
 
 
+def _matching(name: str, qualified_names: Sequence[str]) -> list[str]:
+    """A name may leave out its namespaces."""
+    name = name.removeprefix("::")
+    return [name] if name in qualified_names else [n for n in qualified_names if n.endswith(f"::{name}")]
+
+
 def _anchor(path: Path) -> int:
     """Loads a device library, if there is one, and gives the address that its entries are relative to."""
     if not path.exists():
@@ -169,6 +176,6 @@ def _anchor(path: Path) -> int:
 
 def _program(kernel: Kernel, anchors: list[int], auto_sync: bool) -> Program:
     cube, vector = (
-        anchor + entry if entry else 0 for anchor, entry in zip(anchors, kernel.entries, strict=True)
+        anchor + entry if entry else None for anchor, entry in zip(anchors, kernel.entries, strict=True)
     )
     return Program(kernel.name, KernelKind[kernel.kind], auto_sync, cube, vector)

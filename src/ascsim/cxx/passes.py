@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from enum import Enum
 from pathlib import Path
 
-from ascsim.engine.errors import CompileError
-
 from ascsim.chips import Chip
 from ascsim.cxx import generate, toolchain
 from ascsim.cxx.flags import Options
@@ -14,6 +12,7 @@ from ascsim.cxx.messages import explain
 from ascsim.cxx.precompiled import precompile_system_headers
 from ascsim.cxx.preprocessed import ENGINE_INCLUDE, GENERATED, INCLUDE, Origin, Preprocessed, as_bytes, quote
 from ascsim.engine.cache import cached
+from ascsim.engine.errors import CompileError
 
 
 class Pass(Enum):

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ascsim.engine.errors import CompileError
-
 from ascsim.cxx import toolchain
 from ascsim.cxx.device import compile_side
 from ascsim.cxx.embed import OBJECT, embed, join
 from ascsim.cxx.flags import Options
 from ascsim.cxx.libraries import SIDES, DeviceObjects, KernelProblem
 from ascsim.cxx.passes import Compilation, Pass
+from ascsim.engine.errors import CompileError
 
 # A parcel is this, a line of JSON, and an object file per side. It is found by searching, in archives too.
 _MAGIC = b"\0ascsim separable device code, format 1\0"

@@ -1,6 +1,6 @@
 """Turns preprocessed Ascend C into C++ that clang accepts. Every line keeps its file and number."""
 
-from ascsim.cxx.rewrite.kernels import Definition, find_kernels
+from ascsim.cxx.rewrite.kernels import Definition, find_kernels, template_names
 from ascsim.cxx.rewrite.passes import rewrite_device, rewrite_host
 
-__all__ = ["Definition", "find_kernels", "rewrite_device", "rewrite_host"]
+__all__ = ["Definition", "find_kernels", "rewrite_device", "rewrite_host", "template_names"]

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from ascsim.cxx.preprocessed import Preprocessed
 
 _STRUCTURE = re.compile(r"[(\[{;}]")
+_BRACE = re.compile(r"[{}]")
+_NAMESPACE = re.compile(r'(?:\bnamespace\b\s*([\w:]*)|\bextern\s*"\s*")\s*$')
 _LIST_PUNCTUATION = re.compile(r"<<|->|[<>]=|[()\[\]{}<>,=]")
 
 
@@ -49,6 +51,18 @@ def function_body(source: Preprocessed, start: int) -> tuple[int, int] | None:
             return (first, last) if previous is not None else None
         previous = last
     return None
+
+
+def enclosing_scopes(source: Preprocessed, position: int) -> list[str | None]:
+    """Per open brace: a namespace's name, which may be empty, or None for any other scope."""
+    code, opened = source.user_code, []
+    for brace in _BRACE.finditer(code, 0, position):
+        if brace[0] == "{":
+            opened.append(brace.start())
+        elif opened:
+            opened.pop()
+    heads = (_NAMESPACE.search(code, code.rfind(";", 0, end) + 1, end) for end in opened)
+    return [(head[1] or "") if head else None for head in heads]
 
 
 def split_list(code: str, separator: str = ",") -> list[tuple[int, int]]:

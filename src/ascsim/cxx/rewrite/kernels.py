@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ascsim.cxx.preprocessed import IDENTIFIER, Preprocessed, quote
-from ascsim.cxx.rewrite.edits import Edit, function_body, outer_punctuation, split_list
+from ascsim.cxx.rewrite.edits import Edit, enclosing_scopes, function_body, outer_punctuation, split_list
 from ascsim.cxx.rewrite.markers import strip_markers
 
 _KERNEL = re.compile(r"__ascsim_kernel__\b")
@@ -77,6 +77,13 @@ def find_kernels(source: Preprocessed) -> list[Definition]:
         )
         for name, is_template, kind, marker, parameters, body in found
     ]
+
+
+def template_names(source: Preprocessed, kernels: list[Definition]) -> list[str]:
+    """The qualified names of the kernels that are templates."""
+    templates = [kernel for kernel in kernels if kernel.is_template]
+    paths = ([*enclosing_scopes(source, kernel.marker[0]), kernel.name] for kernel in templates)
+    return list(dict.fromkeys("::".join(filter(None, path)) for path in paths))
 
 
 def stub_edits(source: Preprocessed, kernel: Definition, module: str) -> Iterator[Edit]:

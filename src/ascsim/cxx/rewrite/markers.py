@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ascsim.chips import Chip, Memory
 from ascsim.cxx.preprocessed import IDENTIFIER, Preprocessed
-from ascsim.cxx.rewrite.edits import Edit, split_list
+from ascsim.cxx.rewrite.edits import Edit, enclosing_scopes, split_list
 
 _PLACES = re.compile(r"\[\s*(?:host|aicore)\s*(?:,\s*(?:host|aicore)\s*)?\]")
 _DECLARATION = re.compile(r"\s*([A-Za-z_~\x80-\xff]|::|\[\s*(\[|host\b|aicore\b))")
@@ -65,17 +65,6 @@ def array_edits(source: Preprocessed, chip: Chip) -> Iterator[Edit]:
             size = "0" if extents.lstrip().startswith("]") else f"sizeof({array})"
             where = f"::ascsim::glue::StaticArray({number << 8 | index}, {memory.value}, {capacity}, {size})"
             # Outside a function there is no core yet; a thread_local is set up when a core first uses it.
-            storage = "" if _in_function(code, match.start()) else "static thread_local"
+            storage = "" if None in enclosing_scopes(source, match.start()) else "static thread_local"
             text += f" typedef {element} {array}[{extents}; {storage} {array}& {name} = *({array}*){where};"
         yield Edit(prefix.start(), match.end(), text)
-
-
-def _in_function(code: str, position: int) -> bool:
-    """Whether the innermost open brace is other than a namespace's."""
-    opened = []
-    for brace in re.compile(r'(\bnamespace\b[^;{}]*|\bextern\s*"\s*"\s*)?\{|\}').finditer(code, 0, position):
-        if brace[0] != "}":
-            opened.append(brace[1] is None)
-        elif opened:
-            opened.pop()
-    return any(opened)

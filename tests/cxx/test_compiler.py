@@ -1,0 +1,183 @@
+"""Compiling: core kinds, predefined macros, messages and the cache. Nothing here runs a kernel."""
+
+import pytest
+
+from ascsim.cxx import toolchain
+from ascsim.cxx.compiler import compile_device, compile_object
+from ascsim.cxx.flags import Options
+from ascsim.engine.errors import CompileError
+
+A2 = Options(chip="A2")
+
+KINDS = """
+__aicore__ inline void Cube() { ascsim_issue_cube(nullptr); }
+__attribute__((noinline)) __aicore__ void Vector() { ascsim_issue_vector(nullptr); }
+__global__ __aicore__ void scalar(GM_ADDR p) { *p = 1; }
+__global__ __aicore__ void vector() { Vector(); }
+__global__ __aicore__ void cube() { Cube(); }
+__global__ __aicore__ void both() { if ASCEND_IS_AIC { Cube(); } else { Vector(); } }
+__global__ __aicore__ void guarded() {
+#ifdef __DAV_CUBE__
+    Cube();
+#endif
+}
+__global__ __cube__ void declared_cube() {}
+constexpr int one = 1;
+__mix__(1, one) __global__ void declared_mix() {}
+__global__ __aicore__ void by_task() { KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2); }
+__global__ __aicore__ void by_key() {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
+    KERNEL_TASK_TYPE(7, KERNEL_TYPE_AIC_ONLY);
+}
+template <bool on_cube, class... T> __global__ __aicore__ void chosen(T...) { on_cube ? Cube() : Vector(); }
+void host() { chosen<true><<<1>>>(); chosen<false><<<1>>>(1, 2.f); }
+"""
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, name="a.asc"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def commands(monkeypatch):
+    """Every tool that is run."""
+    seen, run = [], toolchain.Runner.run
+
+    def spy(self, command, cwd=None):
+        seen.append(command)
+        return run(self, command, cwd)
+
+    monkeypatch.setattr(toolchain.Runner, "run", spy)
+    return seen
+
+
+def kinds(compiled):
+    return {kernel.name: kernel.kind for kernel in compiled.kernels}
+
+
+def test_core_kind_is_declared_or_follows_from_what_a_kernel_reaches(write):
+    assert kinds(compile_object(write(KINDS), A2)) == {
+        **dict.fromkeys(["scalar", "vector", "by_key", "chosen<false, int, float>"], "VECTOR"),
+        **dict.fromkeys(["cube", "guarded", "declared_cube", "chosen<true>"], "CUBE"),
+        **dict.fromkeys(["both", "by_task"], "MIX_1_2"),
+        "declared_mix": "MIX_1_1",
+    }
+
+
+def test_core_kind_can_be_imposed_or_chosen_by_tiling_key(write):
+    source = write(KINDS)
+    imposed = kinds(compile_device(source, Options(chip="A2", core="mix")))
+    assert (imposed["cube"], imposed["declared_cube"], imposed["declared_mix"]) == (
+        "MIX_1_2",
+        "MIX_1_2",
+        "MIX_1_1",
+    )
+    keyed = Options(chip="A2", preprocessor=("-DASCSIM_TILING_KEY=7",))
+    assert kinds(compile_device(source, keyed))["by_key"] == "CUBE"
+
+
+@pytest.mark.parametrize(
+    ("chip", "text", "passes"),
+    [
+        ("A2", "int f() { return 1; }", {"HOST"}),
+        ("A2", "__global__ __aicore__ void k() {}", {"HOST", "VECTOR"}),
+        ("A2", "__global__ __cube__ void k() {}", {"HOST", "CUBE"}),
+        ("310P", "__global__ __mix__(1, 2) void k() {}", {"HOST", "VECTOR"}),
+    ],
+)
+def test_only_the_passes_that_are_needed_run(write, commands, chip, text, passes):
+    compile_object(write(text), Options(chip=chip))
+    words = {str(word) for command in commands for word in command}
+    assert {name for name in ("HOST", "CUBE", "VECTOR") if f"-DASCSIM_{name}_PASS" in words} == passes
+
+
+@pytest.mark.parametrize(
+    ("chip", "condition"),
+    [
+        ("910A", "__NPU_ARCH__ == 1001 && __CCE_AICORE__ == 100 && g_coreType == AscendC::MIX"),
+        ("310P", "__NPU_ARCH__ == 2002 && __CCE_AICORE__ == 200 && __DAV_M200__"),
+        ("A3", "__NPU_ARCH__ == 2201 && __DAV_VEC__ && __DAV_C220_VEC__ && g_coreType == AscendC::AIV"),
+        ("950", "__NPU_ARCH__ == 3510 && __CCE_AICORE__ == 310 && __DAV_C310__ && __CCE__"),
+    ],
+)
+def test_vendors_macros_are_predefined(write, chip, condition):
+    source = write(f"static_assert({condition}); __global__ __vector__ void k() {{}}")
+    assert kinds(compile_device(source, Options(chip=chip))) == {"k": "VECTOR"}
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("__global__ __aicore__ void k(int* p) { *p = missing; }", "undeclared identifier 'missing'"),
+        ("int main() { return missing; }", "undeclared identifier 'missing'"),
+        ('#include "absent.h"', "'absent.h' file not found"),
+        ("__global__ __mix__(2, 1) void k() {}", "__mix__ ratio"),
+        ("__global__ void k() { KERNEL_TASK_TYPE_DEFAULT(FAST); }", "unknown kernel type 'FAST'"),
+        ("int f(); int size = f(); __global__ void k(int* p) { *p = size; }", "global 'size'"),
+        ("__aicore__ int f(int); __global__ void k(int* p) { *p = f(1); }", "'f(int)', with no definition"),
+        ("__global__ void k(int) {} void f() { k<<<1, 2, 0, nullptr>>>(1); }", "unsupported: a SIMT launch"),
+    ],
+)
+def test_compile_error_names_the_cause_and_the_users_line(write, line, cause):
+    with pytest.raises(CompileError) as error:
+        compile_object(write(f"// one\n\n{line}\n"), A2)
+    assert cause in str(error.value)
+    assert "a.asc:3:" in str(error.value)
+
+
+def test_constructed_global_is_allowed_where_no_kernel_uses_it(write):
+    source = write(
+        "int f(); int size = f(); __global__ void k(int* p) { *p = 1; } int main() { return size; }"
+    )
+    assert kinds(compile_object(source, A2)) == {"k": "VECTOR"}
+
+
+def test_warning_is_given_once_and_again_from_the_cache(write):
+    source = write("#warning careful\n__global__ __mix__(1, 2) void k() {}")
+    first, second = (compile_object(source, A2).warnings for _ in range(2))
+    assert first == second
+    assert first.count("a.asc:1: warning: careful") == 1
+
+
+def test_unchanged_source_runs_no_tool_and_any_change_is_seen(write, commands, tmp_path):
+    source = write('#include "name.h"\n__global__ __vector__ void NAME() {}')
+    options = Options(chip="A2", preprocessor=("-I", str(tmp_path / "include")))
+
+    def compiled_names():
+        commands.clear()
+        return list(kinds(compile_device(source, options)))
+
+    write("#define NAME first", "include/name.h")
+    assert compiled_names() == ["first"]
+    source.touch()
+    assert (compiled_names(), commands) == (["first"], [])
+
+    write('#include "deeper.h"', "include/name.h")
+    for name in ("second", "third"):
+        write(f"#define NAME {name}", "include/deeper.h")
+        assert compiled_names() == [name]
+    write("#define NAME first", "include/name.h")
+    assert (compiled_names(), commands) == (["first"], [])
+
+    write("#define NAME nearer", "name.h")
+    assert compiled_names() == ["nearer"]
+
+
+def test_damaged_cache_entry_is_built_again(write):
+    source = write("__global__ __vector__ void k() {}")
+    path = compile_object(source, A2).path
+    whole = path.read_bytes()
+    path.write_bytes(whole[:100])
+    assert compile_object(source, A2).path.read_bytes() == whole
+
+
+def test_kernel_compiles_without_the_systems_compiler(write, monkeypatch):
+    monkeypatch.setattr(toolchain, "system_compiler", lambda: None)
+    source = write('#include "kernel_operator.h"\n__global__ __aicore__ void k(__gm__ half* p) { *p += 1; }')
+    assert kinds(compile_device(source, A2)) == {"k": "VECTOR"}
