@@ -1,10 +1,10 @@
 """Runs a few cube instructions in order, and states the fractal layouts in NumPy."""
 
-import ascsim.lang as asc
 import numpy as np
 import pytest
 
 import ascsim
+import ascsim.lang as asc
 
 A1, A2, B2, C2, CO1 = (getattr(asc.TPosition, name) for name in ("A1", "A2", "B2", "C2", "CO1"))
 

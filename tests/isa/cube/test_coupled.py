@@ -1,6 +1,7 @@
-import ascsim.lang as asc
 import numpy as np
 import pytest
+
+import ascsim.lang as asc
 
 from .stages import A2, B2, CO1, exact, left, local, on_cube, put, raw, right, settle, whole_numbers
 

@@ -1,7 +1,8 @@
-import ascsim.lang as asc
 import ml_dtypes
 import numpy as np
 import pytest
+
+import ascsim.lang as asc
 
 from .stages import (
     A1,
