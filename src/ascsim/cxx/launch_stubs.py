@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ascsim.cxx.compiler import compile_object
 from ascsim.cxx.flags import Options
-from ascsim.cxx.records import Kernel, Parameter
+from ascsim.cxx.libraries import Kernel
+from ascsim.cxx.records import Parameter
 from ascsim.engine.cache import cached
 
 _HEADER = """\

@@ -9,13 +9,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ascsim.engine.errors import CompileError
-
 from ascsim.cxx.compiler import compile_object
 from ascsim.cxx.environment import link_libraries
 from ascsim.cxx.flags import CommandLine
 from ascsim.cxx.link import link
 from ascsim.engine.cache import cached
+from ascsim.engine.errors import CompileError
 
 if TYPE_CHECKING:
     from ascsim.cxx.translator import Translator

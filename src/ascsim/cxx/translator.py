@@ -13,13 +13,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
-from ascsim.engine.device import Device
-from ascsim.engine.findings import Finding, Site
-from ascsim.engine.launch import Launch
-
 from ascsim.chips import Chip, find_chip
 from ascsim.cxx.platform import pack_platform
 from ascsim.engine import diagnosis, launch, machine, service, symbols
+from ascsim.engine.device import Device
+from ascsim.engine.findings import Finding, Site
+from ascsim.engine.launch import Launch
 from ascsim.isa.target import KernelKind
 
 _HEADER = struct.Struct("QQ")

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <utime.h>
 
 #include <atomic>
 #include <cerrno>
@@ -64,8 +65,9 @@ void handle_unless_taken(int signal, void (*handler)(int)) {
 void spawn() {
     Dl_info self{};
     dladdr(reinterpret_cast<void*>(&spawn), &self);
-    std::string program = self.dli_fname;
-    program.replace(program.rfind('/') + 1, std::string::npos, "translator");
+    const std::string library = self.dli_fname, entry = library.substr(0, library.rfind('/') + 1);
+    const std::string program = entry + "translator";
+    utime(entry.c_str(), nullptr);  // the cache keeps what was used lately
 
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
