@@ -43,6 +43,9 @@ _EVERY_PASS = ("-fPIC", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", 
 _DEVICE = (
     *("-ffunction-sections", "-fdata-sections", "-fno-math-errno"),
     "-fno-finite-loops",  # or clang deletes loops that poll
+    # Working kernels read locals that they never set: CATLASS takes an event id from one, and the chip
+    # ignores its upper bits. Zeros also make every run the same.
+    "-ftrivial-auto-var-init=zero",
     # A call site is a return address, and must have a line.
     *("-fno-optimize-sibling-calls", "-mllvm", "-enable-tail-merge=false"),
     *("-mllvm", "-simplifycfg-sink-common=false", "-mllvm", "-pick-merged-source-locations"),
