@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
+from ascsim.chips import Pipe
 from ascsim.isa.dtypes import DataType, uint8
 from ascsim.isa.plan import Plan
-from ascsim.isa.symbolic import Int, ceil_div, maximum, minimum
+from ascsim.isa.symbolic import Int, ceil_div, minimum
 from ascsim.isa.views import BLOCK_BYTES, Tensor, View
 
 BLOCKS_PER_REPEAT = 8
@@ -28,6 +29,7 @@ class Layout:
     tensor: Tensor
     block: int
     repeat: int
+    block_bytes: int = BLOCK_BYTES  # how much of each block holds lanes
 
     @classmethod
     def dense(cls, tensor: Tensor, width: int) -> "Layout":
@@ -35,10 +37,15 @@ class Layout:
 
     @property
     def lanes_per_block(self) -> int:
-        return BLOCK_BYTES * 8 // self.tensor.dtype.bits
+        return self.block_bytes * 8 // self.tensor.dtype.bits
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether a repeat's lanes follow each other with no gap."""
+        return self.block == self.block_bytes
 
     def is_dense(self, width: int) -> bool:
-        return self.block == BLOCK_BYTES and self.repeat == self.bytes(width)
+        return self.is_linear and self.repeat == self.bytes(width)
 
     def bytes(self, lanes: Int) -> Int:
         """The size of so many neighbouring lanes."""
@@ -46,13 +53,13 @@ class Layout:
         return lanes * dtype.size if dtype.bits >= 8 else lanes // 2
 
     def offset(self, lane: Int) -> Int:
-        if self.block == BLOCK_BYTES:
+        if self.is_linear:
             return self.bytes(lane)
         return lane // self.lanes_per_block * self.block + self.bytes(lane % self.lanes_per_block)
 
     def footprint(self, lanes: Int) -> Int:
         """From a repeat's start to the end of its first lanes."""
-        if self.block == BLOCK_BYTES:
+        if self.is_linear:
             return self.bytes(lanes)
         if self.block == 0:
             return self.bytes(minimum(lanes, self.lanes_per_block))
@@ -119,7 +126,7 @@ class Coverage:
         if self.count is not None and self.is_flat(layouts):
             return [Piece(0, 1, 0, ((self.count, 1),))]
         # An axis may not run across the end of a block, in an operand whose blocks are apart.
-        blocks = {layout.lanes_per_block for layout in layouts if layout.block != BLOCK_BYTES}
+        blocks = {layout.lanes_per_block for layout in layouts if not layout.is_linear}
         steps = [*sorted((lanes for lanes in blocks if lanes < self.width), reverse=True), 1]
         if self.count is not None:
             whole, tail = self.count // self.width, self.count % self.width
@@ -134,9 +141,31 @@ class Coverage:
             one = Coverage(self.width, 1, mask.bit_length(), self.bits)
             yield from (replace(piece, first_repeat=repeat) for piece in one.pieces(layouts))
 
+    def grouped(self, group: int) -> "Coverage":
+        """A lane for each so many, which is on if any of them is."""
+        width, bits = self.width // group, self.bits
+        if bits is not None:
+            bits = sum(1 << n for n in range(width) if bits >> n * group & (1 << group) - 1)
+        count = None if self.count is None else ceil_div(self.count, group)
+        return Coverage(width, self.repeats, ceil_div(self.reach, group), bits, count)
+
+    @property
     def used_repeats(self) -> Int:
         """None, if no lane is on."""
-        return self.repeats * minimum(maximum(self.reach, 0), 1)
+        return self.repeats * minimum(self.reach, 1)
+
+    @property
+    def total(self) -> Int:
+        """The lanes of all repeats, up to the last that is on."""
+        return (self.used_repeats - 1) * self.width + self.reach if self.count is None else self.count
+
+    def copy(self, plan: Plan, dst: Layout, source: Layout) -> None:
+        for piece in self.pieces((dst, source)):
+            plan.copy(Pipe.V, piece.view(dst), piece.view(source))
+
+    def whole(self, layout: Layout) -> View:
+        """Every lane of a linear layout, on or not, with a row for each repeat."""
+        return Piece(0, self.used_repeats, 0, ((self.width, 1),)).view(layout)
 
 
 def _prefix(first_repeat: Int, repeats: Int, lanes: Int, steps: list[int]) -> Iterator[Piece]:

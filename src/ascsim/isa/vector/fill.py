@@ -3,7 +3,17 @@
 from dataclasses import replace
 from typing import Annotated, TypeAlias
 
+from ascsim.chips import Memory, Pipe
 from ascsim.isa import dtypes as t
+from ascsim.isa.faults import require_range, unsupported
+from ascsim.isa.signature import struct
+from ascsim.isa.target import ARCH_310P
+from ascsim.isa.vector.coverage import BLOCKS_PER_REPEAT, Layout, lanes_per_repeat
+from ascsim.isa.vector.lanes import UnaryLanes, by_count_or_register
+from ascsim.isa.vector.overlap import require_apart, saved, spans_meet
+from ascsim.isa.vector.support import FLOATS
+from ascsim.isa.vector.tables import iota
+from ascsim.isa.views import BLOCK_BYTES, Scalar
 from ascsim.isa.microops import Function
 from ascsim.isa.plan import Plan
 from ascsim.isa.signature import U8, U16, U64, Forms, Local, ScalarT, Static, Template
@@ -49,3 +59,90 @@ def duplicate_element(plan: Plan, dst: Local, src: Local, lanes: CountLanes) -> 
     """Fills dst with the first element of src."""
     dst, lanes = _unpacked(dst, lanes)
     lanes.map(plan, Function.COPY, dst, first_element(replace(src, dtype=dst.dtype)))
+
+
+@struct
+class CopyRepeatParams:
+    """Strides in blocks: between the blocks of a repeat, and between repeats."""
+
+    dst_stride: Static[U16] = 1
+    src_stride: Static[U16] = 1
+    dst_repeat_size: Static[U16] = 8
+    src_repeat_size: Static[U16] = 8
+
+
+def _copied(plan: Plan, mask: U64, repeat_time: U8, repeat_params: CopyRepeatParams, is_set_mask: Template[bool] = True) -> Lanes:
+    p = repeat_params
+    return Lanes(mask, repeat_time, (Stride(p.dst_stride, p.dst_repeat_size), Stride(p.src_stride, p.src_repeat_size)), is_set_mask)
+
+
+@vector(since(v310p=WORDS, a2=[t.bfloat16], v950=_FILLED[ARCH_950]))
+def copy(plan: Plan, dst: Local, src: Local, lanes: Annotated[Lanes, Forms((by_count_or_register, *mask_forms(_copied)))]) -> None:
+    """Copies within UB on the vector unit. Only the 950 takes a count."""
+    if lanes.is_count and plan.chip.arch != ARCH_950:
+        raise unsupported(f"{plan.chip.soc} does not have the form with a count", "pass a mask and repeats")
+    (dst, unpacked), (src, _) = _unpacked(dst, lanes), _unpacked(src, lanes)
+    for out, value in unpacked.views(plan, dst, src):
+        plan.copy(Pipe.V, out, value)
+
+
+@struct
+class BrcbRepeatParams:
+    """Strides of the destination, in blocks."""
+
+    dst_blk_stride: Static[U16] = 1
+    dst_rep_stride: Static[U16] = 8
+
+
+@vector(since(v310p=WORDS, a2=[t.bfloat16], v950=INTEGERS))
+def brcb(plan: Plan, dst: Local, src0: Local, repeat_times: U8, repeat_params: BrcbRepeatParams) -> None:
+    """Fills a block with each element of src, eight a repeat."""
+    size = dst.dtype.size
+    out = dst.expect(Memory.UB).view(
+        (repeat_times, BLOCKS_PER_REPEAT, BLOCK_BYTES // size),
+        (repeat_params.dst_rep_stride * BLOCK_BYTES, repeat_params.dst_blk_stride * BLOCK_BYTES, size),
+    )
+    values = src0.expect(Memory.UB).view((repeat_times, BLOCKS_PER_REPEAT, 1))
+    if spans_meet(out, values):
+        if repeat_times > 1:
+            require_apart(plan, out[0, 0], values[1:])
+        values = saved(plan, values)
+    plan.copy(Pipe.V, out, values)
+
+
+def _indexed(plan: Plan, mask: U64, repeat_time: U8, dst_blk_stride: Static[U16], dst_rep_stride: Static[U8]) -> Lanes:
+    return Lanes(mask, repeat_time, (Stride(dst_blk_stride, dst_rep_stride),))
+
+
+@vector(since(v310p=(t.int16, t.int32, *FLOATS), v950=(t.int8, t.int64)))
+def create_vec_index(plan: Plan, dst: Local, first_value: ScalarT, lanes: Annotated[Lanes, Forms((by_count, *mask_forms(_indexed)))]) -> None:
+    """dst[i] = firstValue + i, where i counts the lanes that are off too."""
+    lanes.require_maskable(dst.dtype)
+    width = lanes_per_repeat(dst.dtype)
+    coverage = lanes.cover(plan, width)
+    wide = t.float32 if dst.dtype.is_float else t.int64
+    values = saved(plan, iota(plan, coverage.total), wide)
+    plan.map(Pipe.V, Function.ADD, values, values, saved(plan, first_value.view(), wide))
+    coverage.copy(plan, lanes.layouts(width, [dst])[0], Layout.dense(saved(plan, values, dst.dtype).tensor, width))
+
+
+@vector({ARCH_310P: WORDS})
+def vector_padding(plan: Plan, dst: Local, src: Local, pad_mode: Static[U8], pad_side: bool, lanes: UnaryLanes) -> None:
+    """Fills each block with the source block's first or last element, or with its mirror image."""
+    require_range("padMode", pad_mode, 0, 2)
+    width, size = lanes_per_repeat(dst.dtype), dst.dtype.size
+    coverage, (out, source) = lanes.cover(plan, width), lanes.layouts(width, (dst, src))
+    last = source.lanes_per_block - 1
+    shape = (coverage.used_repeats, coverage.grouped(last + 1).reach, last + 1)
+    blocks, staged = src.view(shape, (source.repeat, source.block, size)), coverage.scratch(plan, dst.dtype)
+    padding = staged.tensor.view(shape, (staged.repeat, BLOCK_BYTES, size))
+    mirrored = src.view(shape, (source.repeat, source.block, -size), last * size)
+    if pad_mode == 0:
+        plan.copy(Pipe.V, padding, blocks[:, :, last * pad_side, None])
+    elif pad_mode == 1:
+        plan.copy(Pipe.V, padding, mirrored)
+    else:  # the element at the edge is not repeated, and a zero goes at the far end
+        plan.copy(Pipe.V, padding, Scalar(dst.dtype, 0))
+        near, far = slice(None, last), slice(1, None)
+        plan.copy(Pipe.V, padding[:, :, near if pad_side else far], mirrored[:, :, far if pad_side else near])
+    coverage.copy(plan, out, staged)

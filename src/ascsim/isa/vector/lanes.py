@@ -19,7 +19,7 @@ from ascsim.isa.symbolic import Int, between, minimum, popcount
 from ascsim.isa.target import ARCH_950, SPLIT_ARCHS
 from ascsim.isa.vector import masks
 from ascsim.isa.vector.coverage import Coverage, Layout, Piece, lanes_per_repeat
-from ascsim.isa.vector.overlap import Hazard, find_hazard, repeats_are_apart
+from ascsim.isa.vector.overlap import Hazard, find_hazard, repeats_are_apart, saved
 from ascsim.isa.vector.support import COMPLEX
 from ascsim.isa.views import BLOCK_BYTES, Scalar, Tensor, View
 
@@ -114,13 +114,13 @@ class Lanes:
             plan.map(Pipe.V, function, out, *operands, mode=mode)
 
 
-def checked_count(plan: Plan, count: Int) -> Int:
+def checked_count(plan: Plan, count: Int, name: str = "count") -> Int:
     """Refuses a count that no type could fit, before it sizes a temporary."""
     if between(count, 0, 2 * plan.chip.capacity[Memory.UB]):
         return count
     if count < 0:
-        raise bad_argument(f"count is {count}, which is negative")
-    raise Fault("out-of-bounds", f"count is {count}, which is more than UB holds")
+        raise bad_argument(f"{name} is {count}, which is negative")
+    raise Fault("out-of-bounds", f"{name} is {count}, which is more than UB holds")
 
 
 def _cover_bits(width: int, repeats: Int, low: Int, high: Int) -> Coverage:
@@ -155,21 +155,10 @@ def walk(
     elif hazard is Hazard.OVERWRITTEN and accumulates and dst.repeat == 0:
         pieces = list(coverage.unrolled(layouts))
     elif hazard is Hazard.OVERWRITTEN:
-        yield from _with_sources_saved(plan, pieces, dst, sources)
+        yield from [[piece.view(dst), *(saved(plan, piece.view(s)) for s in sources)] for piece in pieces]
         return
     for piece in pieces:
         yield [piece.view(layout) for layout in layouts]
-
-
-def _with_sources_saved(
-    plan: Plan, pieces: list[Piece], dst: Layout, sources: list[Layout]
-) -> list[list[View]]:
-    def saved(view: View) -> View:
-        copy = plan.temporary(view.dtype, view.shape)
-        plan.copy(Pipe.V, copy, view)
-        return copy
-
-    return [[piece.view(dst), *(saved(piece.view(source)) for source in sources)] for piece in pieces]
 
 
 def _require_whole_bytes(coverage: Coverage) -> None:
@@ -224,7 +213,7 @@ def by_count(plan: Plan, count: I32) -> Lanes:
     return Lanes(count)
 
 
-def _by_count_or_register(plan: Plan, count: I32, is_set_mask: Template[bool] = True) -> Lanes:
+def by_count_or_register(plan: Plan, count: I32, is_set_mask: Template[bool] = True) -> Lanes:
     return Lanes(count, set_mask=is_set_mask)
 
 
@@ -259,5 +248,5 @@ BINARY_FORMS, UNARY_FORMS = mask_forms(_binary), mask_forms(_unary)
 BinaryLanes: TypeAlias = Annotated[Lanes, Forms((by_count, *BINARY_FORMS))]
 UnaryLanes: TypeAlias = Annotated[Lanes, Forms((by_count, *UNARY_FORMS))]
 # With a scalar operand, the count form too can take its mask from the register.
-ScalarLanes: TypeAlias = Annotated[Lanes, Forms((_by_count_or_register, *UNARY_FORMS))]
+ScalarLanes: TypeAlias = Annotated[Lanes, Forms((by_count_or_register, *UNARY_FORMS))]
 CountLanes: TypeAlias = Annotated[Lanes, Forms((by_count,))]

@@ -9,11 +9,12 @@ from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
 
-from ascsim.chips import Memory
+from ascsim.chips import Memory, Pipe
+from ascsim.isa.dtypes import DataType
 from ascsim.isa.plan import Plan
 from ascsim.isa.symbolic import Int
 from ascsim.isa.vector.coverage import REPEAT_BYTES, Coverage, Layout
-from ascsim.isa.views import BLOCK_BYTES
+from ascsim.isa.views import BLOCK_BYTES, View
 
 
 class Hazard(IntEnum):
@@ -109,6 +110,31 @@ def _report(plan: Plan, dst: Layout, source: Layout, distance: int, problem: str
         f"{second} starts {place} {first}, and {problem}",
         f"give {first} a buffer of its own, or the address and strides of {second} with repeats kept apart",
     )
+
+
+def spans_meet(first: View, second: View) -> Int:
+    (first_start, first_end), (second_start, second_end) = first.span(), second.span()
+    return (first_start < second_end) & (second_start < first_end)
+
+
+def require_apart(plan: Plan, dst: View, *sources: View) -> None:
+    """For dense operands of an instruction that allows no overlap at all."""
+    for source in sources:
+        if spans_meet(dst, source):
+            (dst_start, dst_end), (start, end) = dst.span(), source.span()
+            plan.note(
+                "overlap",
+                f"{dst.tensor.name} at UB [{dst_start:#x}, {dst_end:#x}) overlaps "
+                f"{source.tensor.name} at [{start:#x}, {end:#x})",
+                f"give {dst.tensor.name} a buffer of its own",
+            )
+
+
+def saved(plan: Plan, view: View, dtype: DataType | None = None) -> View:
+    """A dense copy, which later steps cannot overwrite."""
+    copy = plan.temporary(dtype or view.dtype, view.shape)
+    plan.copy(Pipe.V, copy, view)
+    return copy
 
 
 def find_hazard(

@@ -53,15 +53,15 @@ def _scalar_last(plan: Plan, src: Local, scalar: ScalarT) -> Pair:
     return Pair(src, scalar)
 
 
-def _scalar_first(plan: Plan, scalar: ScalarT, src: Local) -> Pair:
+def scalar_first(plan: Plan, scalar: ScalarT, src: Local) -> Pair:
     return Pair(scalar, src)
 
 
-def _scalar_in_tensor(plan: Plan, src0: Local, src1: Local) -> Pair:
+def scalar_in_tensor(plan: Plan, src0: Local, src1: Local) -> Pair:
     return Pair(src0, src1)
 
 
-Operands: TypeAlias = Annotated[Pair, Forms((_scalar_last, _scalar_first, _scalar_in_tensor))]
+Operands: TypeAlias = Annotated[Pair, Forms((_scalar_last, scalar_first, scalar_in_tensor))]
 Config: TypeAlias = Template[BinaryConfig]
 _DEFAULT = DEFAULT_BINARY_CONFIG
 _SIGNED = (t.int16, t.int32)

@@ -1,0 +1,163 @@
+"""Conversions between types."""
+
+from dataclasses import replace
+from enum import IntEnum, auto
+
+from ascsim.chips import Pipe
+from ascsim.isa import dtypes as t
+from ascsim.isa.dtypes import DataType
+from ascsim.isa.faults import unsupported
+from ascsim.isa.microops import Function, Mode, Reduction, Rounding
+from ascsim.isa.plan import Plan
+from ascsim.isa.registers import CTRL
+from ascsim.isa.signature import Local, LocalU, Template
+from ascsim.isa.target import ARCH_310P, ARCH_910A, ARCH_950, ARCH_A2
+from ascsim.isa.vector.tables import unpack_fields
+from ascsim.isa.vector.dequant import scale_to_half
+from ascsim.isa.vector.lanes import CountLanes, UnaryLanes
+from ascsim.isa.vector.support import COMPLEX, FLOAT4S, FLOATS, since, vector
+from ascsim.isa.views import View
+
+_CTRL_WRAP_CONVERSIONS = 1 << 59
+
+
+class RoundMode(IntEnum):
+    CAST_NONE = 0
+    CAST_RINT = auto()
+    CAST_FLOOR = auto()
+    CAST_CEIL = auto()
+    CAST_ROUND = auto()
+    CAST_TRUNC = auto()
+    CAST_ODD = auto()
+    CAST_HYBRID = auto()
+
+
+ROUNDINGS = {
+    RoundMode.CAST_NONE: Rounding.NEAREST_EVEN,
+    RoundMode.CAST_RINT: Rounding.NEAREST_EVEN,
+    RoundMode.CAST_FLOOR: Rounding.DOWN,
+    RoundMode.CAST_CEIL: Rounding.UP,
+    RoundMode.CAST_ROUND: Rounding.NEAREST_AWAY,
+    RoundMode.CAST_TRUNC: Rounding.TOWARD_ZERO,
+    RoundMode.CAST_ODD: Rounding.ODD,
+    RoundMode.CAST_HYBRID: Rounding.NEAREST_AWAY,
+}
+_NONE, _RINT, _FLOOR, _CEIL, _ROUND, _TRUNC, _ODD, _HYBRID = (frozenset({mode}) for mode in RoundMode)
+_FIVE = _RINT | _FLOOR | _CEIL | _ROUND | _TRUNC
+_ANY = _NONE | _FIVE | _ODD
+
+# What each generation adds: sources, destinations and their modes.
+_ADDED: dict[int, list[tuple[tuple[DataType, ...], tuple[DataType, ...], frozenset[RoundMode]]]] = {
+    ARCH_910A: [
+        ((t.int8, t.uint8, t.int16), (t.float16,), _NONE),
+        ((t.float16,), (t.int8, t.uint8), _NONE | _FIVE - _RINT),
+        (FLOATS, (t.int32,), _FIVE),
+        ((t.float16, t.int32), (t.float32,), _NONE),
+        ((t.float32,), (t.float16,), _NONE | _ODD),
+    ],
+    ARCH_310P: [
+        ((t.float16,), (t.int4,), _NONE),
+        ((t.float16,), (t.int16,), _RINT),
+        ((t.int32,), (t.int16,), _NONE),
+        ((t.int32,), (t.float16,), _ANY),
+        ((t.float32,), (t.int64,), _FIVE),
+    ],
+    ARCH_A2: [
+        ((t.int4,), (t.float16,), _NONE),
+        ((t.int16, t.float32), (t.float16,), _FIVE),
+        ((t.int16, t.bfloat16), (t.float32,), _NONE),
+        ((t.float16,), (t.int4, t.int8, t.uint8, t.int16), _FIVE),
+        ((t.bfloat16,), (t.int32,), _FIVE),
+        ((t.int32, t.int64, t.float32), (t.float32,), _FIVE),
+        ((t.int32,), (t.int64,), _NONE),
+        ((t.int64,), (t.int32,), _NONE),
+        ((t.float32,), (t.int16, t.bfloat16), _FIVE),
+    ],
+    ARCH_950: [
+        ((t.int4,), (t.int16, t.bfloat16), _NONE),
+        ((t.int8,), (t.int16, t.int32), _NONE),
+        ((t.uint8,), (t.uint16, t.uint32), _NONE),
+        (FLOAT4S, (t.bfloat16,), _NONE),
+        ((t.hifloat8,), FLOATS, _NONE),
+        ((t.float8_e5m2, t.float8_e4m3), (t.float32,), _NONE),
+        ((t.int16,), (t.int4, t.uint8, t.int32, t.uint32), _NONE),
+        ((t.uint16,), (t.uint8, t.uint32), _NONE),
+        ((t.int32, t.uint32), (t.uint8, t.int16, t.uint16), _NONE),
+        (FLOATS, (t.hifloat8,), _ROUND | _HYBRID),
+        ((t.float16, t.float64), (t.bfloat16,), _FIVE),
+        ((t.bfloat16,), (*FLOAT4S, t.float16), _FIVE),
+        ((t.float32,), (t.float8_e5m2, t.float8_e4m3), _RINT),
+        ((t.int64,), (t.float64,), _FIVE),
+        ((t.float64,), (t.float32,), _FIVE),
+        ((t.float64,), (t.int32, t.int64), _TRUNC),
+        ((t.complex32,), (t.complex64,), _NONE),
+        ((t.complex64,), (t.complex32,), _ANY),
+        ((t.complex64,), (t.complex64,), _FIVE),
+    ],
+}
+
+
+def _modes(arch: int) -> dict[tuple[DataType, DataType], frozenset[RoundMode]]:
+    """By destination and source."""
+    modes: dict[tuple[DataType, DataType], frozenset[RoundMode]] = {}
+    for sources, destinations, added in (row for first, rows in _ADDED.items() if first <= arch for row in rows):
+        for pair in ((dst, src) for dst in destinations for src in sources):
+            modes[pair] = modes.get(pair, frozenset()) | added
+    return modes
+
+
+_MODES = {arch: _modes(arch) for arch in _ADDED}
+
+
+def conversion_mode(plan: Plan, dtype: DataType, rounding: Rounding = Rounding.NEAREST_EVEN) -> Mode:
+    """For a conversion to this type. Integers saturate, unless the 950 is told to wrap them."""
+    if dtype.is_float:
+        return replace(plan.float_mode(dtype), rounding=rounding)
+    return Mode(rounding, saturate=not (plan.chip.arch == ARCH_950 and plan[CTRL] & _CTRL_WRAP_CONVERSIONS))
+
+
+def _parts(view: View) -> View:
+    """Complex numbers as pairs of reals."""
+    part = t.float16 if view.dtype is t.complex32 else t.float32
+    return replace(view, dtype=part, shape=(*view.shape, 2), strides=(*view.strides, part.size))
+
+
+def _convert(plan: Plan, out: View, value: View, rounding: Rounding) -> None:
+    function = Function.ROUND if out.dtype is value.dtype else Function.CONVERT
+    plan.map(Pipe.V, function, out, value, mode=conversion_mode(plan, out.dtype, rounding))
+
+
+@vector({arch: tuple(modes) for arch, modes in _MODES.items()})
+def cast(plan: Plan, dst: Local, src: LocalU, round_mode: RoundMode, lanes: UnaryLanes) -> None:
+    """Converts src to the type of dst. CAST_HYBRID, which is stochastic on the chip, rounds as CAST_ROUND."""
+    modes = _MODES[plan.chip.arch][dst.dtype, src.dtype]
+    if round_mode not in modes:
+        raise unsupported(
+            f"{round_mode.name} is not supported from {src.dtype} to {dst.dtype} on {plan.chip.soc}",
+            f"use one of: {', '.join(mode.name for mode in sorted(modes))}",
+        )
+    if {dst.dtype, src.dtype} & {*COMPLEX, t.float64}:
+        lanes.require_maskable(dst.dtype, src.dtype)
+    rounding = ROUNDINGS[round_mode]
+    for out, value in lanes.views(plan, dst, src):
+        if src.dtype in COMPLEX:
+            _convert(plan, _parts(out), _parts(value), rounding)
+        elif (dst.dtype, src.dtype) == (t.float16, t.int32):
+            scale_to_half(plan, out, value)
+        elif src.dtype.bits < 8:
+            pairs = unpack_fields(plan, value, 4).as_type(src.dtype)
+            _convert(plan, out.split(len(out.shape) - 1, value.shape[-1], 2), pairs, rounding)
+        elif dst.dtype.bits < 8:
+            pairs = plan.temporary(dst.dtype, (*out.shape, 2))
+            _convert(plan, pairs, value.split(len(value.shape) - 1, out.shape[-1], 2), rounding)
+            plan.reduce(Pipe.V, Reduction.PACK, out, pairs.as_type(t.uint8), Mode(bits=4))
+        else:
+            _convert(plan, out, value, rounding)
+
+
+@vector(since(v950=(*FLOATS, t.bfloat16)))
+def truncate(plan: Plan, dst: Local, src: Local, lanes: CountLanes, round_mode: Template[RoundMode]) -> None:
+    """Rounds to whole numbers of the same type."""
+    if round_mode not in _FIVE:
+        raise unsupported(f"{round_mode.name} does not round to a whole number")
+    lanes.map(plan, Function.ROUND, dst, src, mode=Mode(ROUNDINGS[round_mode]))
