@@ -140,7 +140,7 @@ def _template_head(overload: Overload) -> str:
         for item in overload.parameters
         if isinstance(item.kind, TypeKind) and item.default not in (REQUIRED, None)
     }
-    parameters = [f"typename {name}{defaults.get(name, '')}" for name in overload.type_parameters]
+    parameters = [f"typename {name}{defaults.get(name, '')}" for name in sorted(overload.type_parameters)]
     parameters += (
         _template_parameter(item)
         for item in overload.parameters

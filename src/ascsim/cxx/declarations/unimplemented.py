@@ -11,19 +11,19 @@ from ascsim.isa.target import ARCH_950
 _BASIC = """
     Abs AbsSub Add AddDeqRelu AddRelu AddReluCast Adds And Ands AtomicAdd AtomicCas AtomicExch AtomicMax
     AtomicMin Axpy BilinearInterpolation BlockReduceMax BlockReduceMin BlockReduceSum Brcb BroadCastVecToMM
-    Cast CastDeq CastDequant CheckLocalMemoryIA ClearSpr Compare CompareScalar Compares Concat Conv2D Copy
+    Cast CastDeq CastDequant CheckLocalMemoryIA ClearSpr Compare CompareScalar Compares Conv2D Copy
     CreateVecIndex DataCachePreload DataCopy DataCopyL1ToUB DataCopyPad DeInterleave DisableDmaAtomic Div Divs
     Duplicate Exp ExpSub Extract Fill Fixpipe FusedAbsSub FusedExpSub FusedMulAdd
-    FusedMulAddRelu FusedMulsCast Gather GatherMask Gatherb Gemm GetAccVal GetCmpMask GetConv2dTiling
-    GetCtrlSpr GetGemmTiling GetHcclContext GetICachePreloadStatus GetMrgSortResult GetProgramCounter
-    GetReduceMaxMinCount GetReduceRepeatMaxMinSpr GetReduceRepeatSumSpr GetSaturationFlag
+    FusedMulAddRelu FusedMulsCast Gather Gatherb Gemm GetAccVal GetCmpMask GetConv2dTiling
+    GetCtrlSpr GetGemmTiling GetHcclContext GetICachePreloadStatus GetProgramCounter
+    GetReduceRepeatSumSpr GetSaturationFlag
     GetSaturationStrategy GetScalarCacheMode GetSortLen GetSortOffset GetSpr GetSsbufBaseAddr
     GetSystemCycle ICachePreLoad InitConstValue InitOutput InitSocState Interleave
     LeakyRelu Ln Load3DSetFMatrixCal LoadData LoadDataUnzip LoadDataWithSparse LoadDataWithStride
     LoadDataWithTranspose LoadImageToLocal LoadUnzipIndex Max Maxs MetricsProfStart MetricsProfStop Min Mins
     Mmad MmadMx MmadWithSparse MrgSort MrgSort4 Mul MulAddDst MulAddRelu MulCast Mull Muls MulsCast NdDmaDci
-    Neg Nop Not Or Ors PairReduceSum Prelu ProposalConcat ProposalExtract Reciprocal ReduceDataBlock ReduceMax
-    ReduceMin ReducePairElem ReduceRepeat ReduceSum Relu RepeatReduceSum ResetCtrlSpr ResetLoopModePara
+    Neg Nop Not Or Ors PairReduceSum Prelu ProposalConcat ProposalExtract Reciprocal ReduceMax
+    ReduceMin ReduceSum Relu RepeatReduceSum ResetCtrlSpr ResetLoopModePara
     ResetMask RpSort16 Rsqrt Scatter Select SetAippFunctions SetAtomicAdd SetAtomicMax SetAtomicMin
     SetAtomicNone SetAtomicType SetCmpMask SetCtrlSpr SetDeqScale SetFixPipeAddr SetFixPipeClipRelu
     SetFixPipeConfig SetFixpipeNz2ndFlag SetFixpipePreQuantFlag SetFmatrix SetHF32Mode SetHF32TransMode

@@ -17,3 +17,4 @@ ASCSIM_GENERATED(instructions)
 #include "ascsim/device/simt.h"
 #include "ascsim/device/system.h"
 #include "ascsim/device/type_codes.h"
+#include "ascsim/device/vector.h"

@@ -40,7 +40,7 @@ public:
     void Release(int source, int destination, int id);
 
 private:
-    static constexpr int kIds = 8;
+    static constexpr int kIds = 16;  // those past the chip's own are for waits inside an instruction
     struct Mutex {
         Flag flag;
         int holder = -1;

@@ -12,10 +12,10 @@ from ascsim.isa.plan import Plan
 from ascsim.isa.registers import CTRL
 from ascsim.isa.signature import Local, LocalU, Template
 from ascsim.isa.target import ARCH_310P, ARCH_910A, ARCH_950, ARCH_A2
-from ascsim.isa.vector.tables import unpack_fields
 from ascsim.isa.vector.dequant import scale_to_half
 from ascsim.isa.vector.lanes import CountLanes, UnaryLanes
 from ascsim.isa.vector.support import COMPLEX, FLOAT4S, FLOATS, since, vector
+from ascsim.isa.vector.tables import unpack_fields
 from ascsim.isa.views import View
 
 _CTRL_WRAP_CONVERSIONS = 1 << 59
@@ -100,7 +100,9 @@ _ADDED: dict[int, list[tuple[tuple[DataType, ...], tuple[DataType, ...], frozens
 def _modes(arch: int) -> dict[tuple[DataType, DataType], frozenset[RoundMode]]:
     """By destination and source."""
     modes: dict[tuple[DataType, DataType], frozenset[RoundMode]] = {}
-    for sources, destinations, added in (row for first, rows in _ADDED.items() if first <= arch for row in rows):
+    for sources, destinations, added in (
+        row for first, rows in _ADDED.items() if first <= arch for row in rows
+    ):
         for pair in ((dst, src) for dst in destinations for src in sources):
             modes[pair] = modes.get(pair, frozenset()) | added
     return modes

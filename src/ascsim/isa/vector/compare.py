@@ -38,7 +38,10 @@ _FUNCTIONS = {
     CMPMODE.EQ: Function.EQUAL,
     CMPMODE.NE: Function.NOT_EQUAL,
 }
-_COMPARED = since(FLOATS, a2=[t.int32], v950=(*INTEGERS, t.bfloat16, t.float64))
+_FLOATS, _INT32, _MORE = (
+    [(bits, dtype) for dtype in types for bits in INT8S]
+    for types in (FLOATS, [t.int32], (*INTEGERS, t.bfloat16, t.float64))
+)
 _ANY = (*INTEGERS, *WORDS, t.bfloat16)
 
 
@@ -48,10 +51,14 @@ def _evaluate(
     """Lanes that are off give 0."""
     flags = coverage.scratch(plan, t.uint8)
     everything = coverage.whole(flags)
-    if coverage.bits is not None or coverage.total != coverage.repeats * coverage.width or coverage.reach < coverage.width:
+    if (
+        coverage.bits is not None
+        or coverage.total != coverage.repeats * coverage.width
+        or coverage.reach < coverage.width
+    ):
         plan.copy(Pipe.V, everything, Scalar(t.uint8, 0))
     if mode in (CMPMODE.GT, CMPMODE.GE):
-        sources = sources[::-1]
+        sources.reverse()
     for piece in coverage.pieces([flags, *(source for source in sources if isinstance(source, Layout))]):
         operands = (piece.view(source) if isinstance(source, Layout) else source for source in sources)
         plan.map(Pipe.V, _FUNCTIONS[mode], piece.view(flags), *operands)
@@ -59,7 +66,7 @@ def _evaluate(
 
 
 def _whole_repeats(plan: Plan, coverage: Coverage, lanes: Lanes) -> Coverage:
-    """Before the 950, a comparison into UB ignores the mask, and a count loses its last part of a repeat."""
+    """Before the 950, a comparison into UB ignores the mask and rounds a count down."""
     if not lanes.is_count or coverage.count is None:
         return Coverage(coverage.width, coverage.repeats, coverage.width)
     if coverage.count % coverage.width:
@@ -71,13 +78,15 @@ def _whole_repeats(plan: Plan, coverage: Coverage, lanes: Lanes) -> Coverage:
     return Coverage.counted(coverage.width, coverage.count // coverage.width * coverage.width)
 
 
-def _compare(plan: Plan, dst: Tensor, sources: list[Tensor | Scalar | View], mode: CMPMODE, lanes: Lanes) -> None:
+def _compare(
+    plan: Plan, dst: Tensor, sources: list[Tensor | Scalar | View], mode: CMPMODE, lanes: Lanes
+) -> None:
     tensors = [source for source in sources if isinstance(source, Tensor)]
     dtype = tensors[0].dtype
-    if dst.dtype not in INT8S:
-        raise unsupported(f"dst is of {dst.dtype}, and must be of uint8_t or int8_t")
     if mode is not CMPMODE.EQ and dtype is t.int32 and plan.chip.arch == ARCH_A2:
-        raise unsupported(f"{mode.name} is not supported for {dtype} on {plan.chip.soc}", "cast to float first")
+        raise unsupported(
+            f"{mode.name} is not supported for {dtype} on {plan.chip.soc}", "cast to float first"
+        )
     lanes.require_maskable(dtype)
     width = lanes_per_repeat(dtype)
     coverage = lanes.cover(plan, width)
@@ -89,7 +98,7 @@ def _compare(plan: Plan, dst: Tensor, sources: list[Tensor | Scalar | View], mod
     _evaluate(plan, mode, coverage, operands, dst.view((ceil_div(compared, 8),), dtype=t.uint8))
 
 
-@vector(_COMPARED)
+@vector(since(_FLOATS, a2=_INT32, v950=_MORE))
 def compare(plan: Plan, dst: LocalU, src0: Local, src1: Local, cmp_mode: CMPMODE, lanes: BinaryLanes) -> None:
     """Compares two tensors. The bits are stored with no gaps, whatever the strides of dst."""
     _compare(plan, dst, [src0, src1], cmp_mode, lanes)
@@ -99,7 +108,11 @@ def _scalar_last(plan: Plan, src0: Local, src1_scalar: ScalarT) -> Pair:
     return Pair(src0, src1_scalar)
 
 
-@vector(since(v310p=FLOATS, a2=[t.int32], v950=_COMPARED[ARCH_950]), "Compares CompareScalar", "compares compare_scalar")
+@vector(
+    since(v310p=_FLOATS, a2=_INT32, v950=_MORE),
+    "Compares CompareScalar",
+    "compares compare_scalar",
+)
 def compares(
     plan: Plan,
     dst: LocalU,
@@ -112,7 +125,9 @@ def compares(
     _compare(plan, dst, operands.resolve(plan, config), cmp_mode, lanes)
 
 
-def _one_repeat(plan: Plan, mask: U64, repeat_params: BinaryRepeatParams, is_set_mask: Template[bool] = True) -> Lanes:
+def _one_repeat(
+    plan: Plan, mask: U64, repeat_params: BinaryRepeatParams, is_set_mask: Template[bool] = True
+) -> Lanes:
     return Lanes(mask, 1, strides_of(plan, repeat_params)[1:], is_set_mask)
 
 

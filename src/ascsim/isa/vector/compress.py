@@ -7,11 +7,11 @@ from ascsim.chips import Memory, Pipe
 from ascsim.isa import dtypes as t
 from ascsim.isa.callbacks import Operand
 from ascsim.isa.faults import require_range
+from ascsim.isa.instruction import instruction
 from ascsim.isa.plan import Plan
 from ascsim.isa.signature import I64, U8, U16, U32, GivenI64, Local, LocalU, Static, Template, struct
 from ascsim.isa.symbolic import Int, ceil_div
 from ascsim.isa.target import ARCH_310P, ARCH_950, Unit
-from ascsim.isa.instruction import instruction
 from ascsim.isa.vector import masks
 from ascsim.isa.vector.coverage import Coverage, Layout, lanes_per_repeat
 from ascsim.isa.vector.lanes import checked_count
@@ -61,11 +61,13 @@ def _rows(plan: Plan, src: Tensor, counted: bool, mask: Int, params: GatherMaskP
     if block == BLOCK_BYTES:
         return src.view((params.repeat_times, length), (repeat, size))
     lanes = BLOCK_BYTES // size
-    blocks = saved(plan, src.view((params.repeat_times, ceil_div(length, lanes), lanes), (repeat, block, size)))
+    blocks = saved(
+        plan, src.view((params.repeat_times, ceil_div(length, lanes), lanes), (repeat, block, size))
+    )
     return blocks.tensor.view((params.repeat_times, length), (blocks.strides[0], size))
 
 
-@vector(_TYPES, "GatherMaskAndCount", "gather_mask", label="GatherMask")
+@vector(_TYPES, "Detail::GatherMask", "gather_mask")
 def gather_pattern(
     plan: Plan,
     dst: Local,
@@ -108,7 +110,7 @@ def _compress(outputs: Sequence[Operand], inputs: Sequence[Operand]) -> None:
     offsets.undefined[:], count.undefined[:] = 0, 0
 
 
-@vector(_TYPES, "GatherMaskAndCount", "gather_mask", label="GatherMask")
+@vector(_TYPES, "Detail::GatherMask", "gather_mask")
 def gather_bits(
     plan: Plan,
     dst: Local,

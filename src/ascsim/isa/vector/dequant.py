@@ -10,7 +10,18 @@ from ascsim.isa.instruction import instruction
 from ascsim.isa.microops import Function, Mode
 from ascsim.isa.plan import Plan
 from ascsim.isa.registers import register
-from ascsim.isa.signature import I16, ArrayKind, BoolKind, CxxName, IntKind, Local, LocalU, ScalarKind, Template, struct
+from ascsim.isa.signature import (
+    I16,
+    ArrayKind,
+    BoolKind,
+    CxxName,
+    IntKind,
+    Local,
+    LocalU,
+    ScalarKind,
+    Template,
+    struct,
+)
 from ascsim.isa.symbolic import Int
 from ascsim.isa.target import ARCH_310P, SPLIT_ARCHS, Unit
 from ascsim.isa.vector.coverage import Layout, lanes_per_repeat
@@ -35,7 +46,9 @@ class VdeqInfo:
     """A scale, an offset and a sign flag for each of a block's 16 lanes."""
 
     scale: Annotated[tuple[Scalar, ...], ArrayKind(ScalarKind(t.float32), _TABLE_WORDS), CxxName("vdeqScale")]
-    offset: Annotated[tuple[Int, ...], ArrayKind(IntKind(16, signed=True), _TABLE_WORDS), CxxName("vdeqOffset")]
+    offset: Annotated[
+        tuple[Int, ...], ArrayKind(IntKind(16, signed=True), _TABLE_WORDS), CxxName("vdeqOffset")
+    ]
     sign_mode: Annotated[tuple[bool, ...], ArrayKind(BoolKind(), _TABLE_WORDS), CxxName("vdeqSignMode")]
 
 

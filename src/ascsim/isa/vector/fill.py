@@ -6,22 +6,25 @@ from typing import Annotated, TypeAlias
 from ascsim.chips import Memory, Pipe
 from ascsim.isa import dtypes as t
 from ascsim.isa.faults import require_range, unsupported
-from ascsim.isa.signature import struct
-from ascsim.isa.target import ARCH_310P
-from ascsim.isa.vector.coverage import BLOCKS_PER_REPEAT, Layout, lanes_per_repeat
-from ascsim.isa.vector.lanes import UnaryLanes, by_count_or_register
-from ascsim.isa.vector.overlap import require_apart, saved, spans_meet
-from ascsim.isa.vector.support import FLOATS
-from ascsim.isa.vector.tables import iota
-from ascsim.isa.views import BLOCK_BYTES, Scalar
 from ascsim.isa.microops import Function
 from ascsim.isa.plan import Plan
-from ascsim.isa.signature import U8, U16, U64, Forms, Local, ScalarT, Static, Template
-from ascsim.isa.target import ARCH_950
-from ascsim.isa.vector.lanes import CountLanes, Lanes, Stride, by_count, mask_forms
+from ascsim.isa.signature import U8, U16, U64, Forms, Local, ScalarT, Static, Template, struct
+from ascsim.isa.target import ARCH_310P, ARCH_950
+from ascsim.isa.vector.coverage import BLOCKS_PER_REPEAT, Layout, lanes_per_repeat
+from ascsim.isa.vector.lanes import (
+    CountLanes,
+    Lanes,
+    Stride,
+    UnaryLanes,
+    by_count,
+    by_count_or_register,
+    mask_forms,
+)
+from ascsim.isa.vector.overlap import require_apart, saved, spans_meet
 from ascsim.isa.vector.scalars import first_element
-from ascsim.isa.vector.support import COMPLEX, FLOAT4S, FLOAT8S, INTEGERS, WORDS, since, vector
-from ascsim.isa.views import Tensor
+from ascsim.isa.vector.support import COMPLEX, FLOAT4S, FLOAT8S, FLOATS, INTEGERS, WORDS, since, vector
+from ascsim.isa.vector.tables import iota
+from ascsim.isa.views import BLOCK_BYTES, Scalar, Tensor
 
 _FILLED = since((*WORDS, t.bfloat16), v950=(t.bool_, *INTEGERS, *FLOAT8S, *FLOAT4S, *COMPLEX))
 
@@ -71,13 +74,29 @@ class CopyRepeatParams:
     src_repeat_size: Static[U16] = 8
 
 
-def _copied(plan: Plan, mask: U64, repeat_time: U8, repeat_params: CopyRepeatParams, is_set_mask: Template[bool] = True) -> Lanes:
+def _copied(
+    plan: Plan,
+    mask: U64,
+    repeat_time: U8,
+    repeat_params: CopyRepeatParams,
+    is_set_mask: Template[bool] = True,
+) -> Lanes:
     p = repeat_params
-    return Lanes(mask, repeat_time, (Stride(p.dst_stride, p.dst_repeat_size), Stride(p.src_stride, p.src_repeat_size)), is_set_mask)
+    return Lanes(
+        mask,
+        repeat_time,
+        (Stride(p.dst_stride, p.dst_repeat_size), Stride(p.src_stride, p.src_repeat_size)),
+        is_set_mask,
+    )
 
 
 @vector(since(v310p=WORDS, a2=[t.bfloat16], v950=_FILLED[ARCH_950]))
-def copy(plan: Plan, dst: Local, src: Local, lanes: Annotated[Lanes, Forms((by_count_or_register, *mask_forms(_copied)))]) -> None:
+def copy(
+    plan: Plan,
+    dst: Local,
+    src: Local,
+    lanes: Annotated[Lanes, Forms((by_count_or_register, *mask_forms(_copied)))],
+) -> None:
     """Copies within UB on the vector unit. Only the 950 takes a count."""
     if lanes.is_count and plan.chip.arch != ARCH_950:
         raise unsupported(f"{plan.chip.soc} does not have the form with a count", "pass a mask and repeats")
@@ -110,12 +129,19 @@ def brcb(plan: Plan, dst: Local, src0: Local, repeat_times: U8, repeat_params: B
     plan.copy(Pipe.V, out, values)
 
 
-def _indexed(plan: Plan, mask: U64, repeat_time: U8, dst_blk_stride: Static[U16], dst_rep_stride: Static[U8]) -> Lanes:
+def _indexed(
+    plan: Plan, mask: U64, repeat_time: U8, dst_blk_stride: Static[U16], dst_rep_stride: Static[U8]
+) -> Lanes:
     return Lanes(mask, repeat_time, (Stride(dst_blk_stride, dst_rep_stride),))
 
 
 @vector(since(v310p=(t.int16, t.int32, *FLOATS), v950=(t.int8, t.int64)))
-def create_vec_index(plan: Plan, dst: Local, first_value: ScalarT, lanes: Annotated[Lanes, Forms((by_count, *mask_forms(_indexed)))]) -> None:
+def create_vec_index(
+    plan: Plan,
+    dst: Local,
+    first_value: ScalarT,
+    lanes: Annotated[Lanes, Forms((by_count, *mask_forms(_indexed)))],
+) -> None:
     """dst[i] = firstValue + i, where i counts the lanes that are off too."""
     lanes.require_maskable(dst.dtype)
     width = lanes_per_repeat(dst.dtype)
@@ -123,11 +149,15 @@ def create_vec_index(plan: Plan, dst: Local, first_value: ScalarT, lanes: Annota
     wide = t.float32 if dst.dtype.is_float else t.int64
     values = saved(plan, iota(plan, coverage.total), wide)
     plan.map(Pipe.V, Function.ADD, values, values, saved(plan, first_value.view(), wide))
-    coverage.copy(plan, lanes.layouts(width, [dst])[0], Layout.dense(saved(plan, values, dst.dtype).tensor, width))
+    coverage.copy(
+        plan, lanes.layouts(width, [dst])[0], Layout.dense(saved(plan, values, dst.dtype).tensor, width)
+    )
 
 
 @vector({ARCH_310P: WORDS})
-def vector_padding(plan: Plan, dst: Local, src: Local, pad_mode: Static[U8], pad_side: bool, lanes: UnaryLanes) -> None:
+def vector_padding(
+    plan: Plan, dst: Local, src: Local, pad_mode: Static[U8], pad_side: bool, lanes: UnaryLanes
+) -> None:
     """Fills each block with the source block's first or last element, or with its mirror image."""
     require_range("padMode", pad_mode, 0, 2)
     width, size = lanes_per_repeat(dst.dtype), dst.dtype.size

@@ -77,7 +77,9 @@ def mul_add_relu(plan: Plan, dst: Local, src0: Local, src1: Local, lanes: Binary
 
 def _rectify(plan: Plan, function: Function, dst: Tensor, src0: Tensor, src1: Tensor, lanes: Lanes) -> None:
     lanes.require_maskable(dst.dtype)
-    for out, *sources in lanes.views(plan, dst, src0, src1, accumulates=dst.dtype in ACCUMULATING, fused=True):
+    for out, *sources in lanes.views(
+        plan, dst, src0, src1, accumulates=dst.dtype in ACCUMULATING, fused=True
+    ):
         plan.map(Pipe.V, Function.RELU, out, _compute(plan, function, *sources))
 
 
@@ -93,7 +95,9 @@ def sub_relu(plan: Plan, dst: Local, src0: Local, src1: Local, lanes: BinaryLane
     _rectify(plan, Function.SUB, dst, src0, src1, lanes)
 
 
-def _narrow(plan: Plan, function: Function, rectify: bool, lanes: Lanes, dst: Tensor, *tensors: Tensor) -> None:
+def _narrow(
+    plan: Plan, function: Function, rectify: bool, lanes: Lanes, dst: Tensor, *tensors: Tensor
+) -> None:
     for out, *sources in lanes.views(plan, dst, *tensors):
         if sources[0].dtype is t.int16:  # the sum must saturate, not wrap
             sources = [saved(plan, source, t.int32) for source in sources]

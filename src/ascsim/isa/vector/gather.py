@@ -34,7 +34,9 @@ def _with_offsets(plan: Plan, lanes: Lanes, data: Tensor, offsets: Tensor) -> li
         lanes.require_maskable(data.dtype)
     width = lanes_per_repeat(data.dtype)
     layouts = lanes.layouts(width, [data])[0], Layout.dense(offsets.expect(Memory.UB), width)
-    return [(piece.view(layouts[0]), piece.view(layouts[1])) for piece in lanes.cover(plan, width).pieces(layouts)]
+    return [
+        (piece.view(layouts[0]), piece.view(layouts[1])) for piece in lanes.cover(plan, width).pieces(layouts)
+    ]
 
 
 def _table(tensor: Tensor, name: str, base: Int) -> View:
@@ -126,7 +128,9 @@ def bilinear_interpolation(
     require_multiple("vROffset", v_r_offset, BLOCK_BYTES // size)
     coverage = Lanes(lanes.mask, v_repeat, ()).cover(plan, width)
     blocks = coverage.grouped(BLOCK_BYTES // size).reach
-    terms = plan.temporary(dst.dtype, (v_repeat * h_repeat, BLOCKS_PER_REPEAT, BLOCK_BYTES // size))[:, :blocks]
+    terms = plan.temporary(dst.dtype, (v_repeat * h_repeat, BLOCKS_PER_REPEAT, BLOCK_BYTES // size))[
+        :, :blocks
+    ]
     _gather_blocks(plan, terms, src0, src0_offset)
     weights = src1.expect(Memory.UB).view((terms.shape[0], BLOCKS_PER_REPEAT if repeat_mode else 1, 1))
     mode = plan.float_mode(dst.dtype)

@@ -18,7 +18,7 @@ from ascsim.isa.signature import I32, U8, U16, U32, U64, ArrayKind, Forms, IntKi
 from ascsim.isa.symbolic import Int, between, minimum, popcount
 from ascsim.isa.target import ARCH_950, SPLIT_ARCHS
 from ascsim.isa.vector import masks
-from ascsim.isa.vector.coverage import Coverage, Layout, Piece, lanes_per_repeat
+from ascsim.isa.vector.coverage import Coverage, Layout, lanes_per_repeat
 from ascsim.isa.vector.overlap import Hazard, find_hazard, repeats_are_apart, saved
 from ascsim.isa.vector.support import COMPLEX
 from ascsim.isa.views import BLOCK_BYTES, Scalar, Tensor, View

@@ -1,10 +1,9 @@
 """Reductions within a repeat: of pairs, of blocks, or of all its lanes."""
 
-from dataclasses import replace
 from enum import IntEnum, auto
 from typing import Annotated, TypeAlias
 
-from ascsim.chips import Memory, Pipe
+from ascsim.chips import Pipe
 from ascsim.isa import dtypes as t
 from ascsim.isa.dtypes import DataType
 from ascsim.isa.faults import require_range, unsupported
@@ -89,7 +88,9 @@ def _reduce_groups(plan: Plan, kind: ReduceType, dst: Tensor, src: Tensor, lanes
         groups = Coverage(groups.width, coverage.used_repeats, groups.width)
     uniform = coverage.bits is None and coverage.count is None and (source.is_linear or group > 2)
     if uniform and coverage.reach == groups.reach * group:
-        values = src.view((coverage.repeats, groups.reach, group), (source.repeat, source.offset(group), size))
+        values = src.view(
+            (coverage.repeats, groups.reach, group), (source.repeat, source.offset(group), size)
+        )
     else:
         values = padded(plan, kind, coverage, source, src.dtype).split(1, groups.width, group)
     results = groups.scratch(plan, src.dtype)
@@ -125,7 +126,9 @@ def _reduce_repeats(
     size = fields[0].dtype.size
     unit = size * len(fields)
     for place, field in enumerate(fields):
-        out = dst.aligned(unit).view(field.shape, (lanes.strides[0].repeat * unit,), place * size, field.dtype)
+        out = dst.aligned(unit).view(
+            field.shape, (lanes.strides[0].repeat * unit,), place * size, field.dtype
+        )
         plan.copy(Pipe.V, out, field)
 
 
@@ -181,14 +184,18 @@ def _require_one_type(dst: Tensor, src: Tensor) -> None:
         raise unsupported(f"dst is of {dst.dtype}, and must be of {src.dtype} as src is")
 
 
-@vector(_BLOCKS, "ReduceDataBlockBy", label="ReduceDataBlock")
-def reduce_data_block(plan: Plan, dst: Local, src: Local, lanes: MaskFirst, reduce_type: Template[ReduceType]) -> None:
+@vector(_BLOCKS, "Detail::ReduceDataBlock")
+def reduce_data_block(
+    plan: Plan, dst: Local, src: Local, lanes: MaskFirst, reduce_type: Template[ReduceType]
+) -> None:
     """Reduces each block of 32 bytes to one element."""
     _reduce_blocks(plan, reduce_type, dst, src, lanes)
 
 
-@vector(_BLOCKS, "ReducePairElemBy", label="ReducePairElem")
-def reduce_pair_elem(plan: Plan, dst: Local, src: Local, lanes: MaskFirst, reduce_type: Template[ReduceType]) -> None:
+@vector(_BLOCKS, "Detail::ReducePairElem")
+def reduce_pair_elem(
+    plan: Plan, dst: Local, src: Local, lanes: MaskFirst, reduce_type: Template[ReduceType]
+) -> None:
     """Adds each pair of neighbours."""
     if reduce_type is not ReduceType.SUM:
         raise unsupported(f"pairs can be summed only, and the type is {reduce_type.name}")
@@ -196,8 +203,11 @@ def reduce_pair_elem(plan: Plan, dst: Local, src: Local, lanes: MaskFirst, reduc
 
 
 @vector(
-    since([(d, d) for d in FLOATS], v950=[*((d, d) for d in (*INT16S, *INT32S)), *zip(INT32S, INT16S, strict=True)]),
-    "ReduceRepeatBy", label="ReduceRepeat",
+    since(
+        [(d, d) for d in FLOATS],
+        v950=[*((d, d) for d in (*INT16S, *INT32S)), *zip(INT32S, INT16S, strict=True)],
+    ),
+    "Detail::ReduceRepeat",
 )
 def reduce_repeat(
     plan: Plan,
@@ -246,18 +256,38 @@ def whole_reduce_sum(plan: Plan, dst: Local, src: Local, lanes: MaskFirst) -> No
 
 
 @vector(_EXTREMES)
-def whole_reduce_max(plan: Plan, dst: Local, src: Local, lanes: MaskFirst, order: ReduceOrder = _VALUE_INDEX) -> None:
+def whole_reduce_max(
+    plan: Plan, dst: Local, src: Local, lanes: MaskFirst, order: ReduceOrder = _VALUE_INDEX
+) -> None:
     """The largest element of each repeat, and its index."""
     _reduce_repeats(plan, ReduceType.MAX, dst, src, lanes, order)
 
 
 @vector(_EXTREMES)
-def whole_reduce_min(plan: Plan, dst: Local, src: Local, lanes: MaskFirst, order: ReduceOrder = _VALUE_INDEX) -> None:
+def whole_reduce_min(
+    plan: Plan, dst: Local, src: Local, lanes: MaskFirst, order: ReduceOrder = _VALUE_INDEX
+) -> None:
     """The smallest element of each repeat, and its index."""
     _reduce_repeats(plan, ReduceType.MIN, dst, src, lanes, order)
 
 
 @vector(_SUMS)
-def repeat_reduce_sum(plan: Plan, dst: Local, src: Local, repeat_time: U8, mask: U64, dst_blk_stride: I32, src_blk_stride: Static[U16], dst_rep_stride: Static[U16], src_rep_stride: Static[U16], is_set_mask: Template[bool] = True) -> None:
+def repeat_reduce_sum(
+    plan: Plan,
+    dst: Local,
+    src: Local,
+    repeat_time: U8,
+    mask: U64,
+    dst_blk_stride: I32,
+    src_blk_stride: Static[U16],
+    dst_rep_stride: Static[U16],
+    src_rep_stride: Static[U16],
+    is_set_mask: Template[bool] = True,
+) -> None:
     """The sum of each repeat. `dstBlkStride` has no effect."""
-    whole_reduce_sum(plan, dst, src, _mask_first(plan, mask, repeat_time, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask))
+    whole_reduce_sum(
+        plan,
+        dst,
+        src,
+        _mask_first(plan, mask, repeat_time, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask),
+    )

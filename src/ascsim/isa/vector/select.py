@@ -8,7 +8,7 @@ from ascsim.isa import dtypes as t
 from ascsim.isa.faults import bad_argument, unsupported
 from ascsim.isa.microops import Function
 from ascsim.isa.plan import Plan
-from ascsim.isa.signature import U8, Forms, Local, LocalU, ScalarT, Template, export, spelled
+from ascsim.isa.signature import U8, Forms, Local, LocalU, ScalarT, Template, spelled
 from ascsim.isa.symbolic import Int, ceil_div
 from ascsim.isa.target import ARCH_910A, ARCH_950
 from ascsim.isa.vector.coverage import Coverage, Layout, lanes_per_repeat
@@ -50,7 +50,9 @@ def _choose(
     lanes.require_maskable(dst.dtype)
     repeat = 0 if mode is SelMode.VSEL_CMPMASK_SPR else coverage.width
     flags = Layout(unpack_fields(plan, bits, 1).tensor, BLOCK_BYTES, repeat)
-    layouts = lanes.layouts(coverage.width, (dst, *(source for source in sources if isinstance(source, Tensor))))
+    layouts = lanes.layouts(
+        coverage.width, (dst, *(source for source in sources if isinstance(source, Tensor)))
+    )
     for out, *views, chosen in walk(plan, coverage, (*layouts, flags)):
         operands = (views.pop(0) if isinstance(source, Tensor) else source for source in sources)
         plan.map(Pipe.V, Function.SELECT, out, chosen, *operands)

@@ -5,21 +5,31 @@ proposal of eight elements, of which the fifth is the score.
 """
 
 from collections.abc import Sequence
-from dataclasses import field
 from typing import TYPE_CHECKING, Annotated, Any
 
 from ascsim.chips import Memory, Pipe
 from ascsim.isa import dtypes as t
 from ascsim.isa.callbacks import Operand
-from ascsim.isa.dtypes import DataType
 from ascsim.isa.faults import bad_argument, require_range
-from ascsim.isa.plan import Plan
-from ascsim.isa.signature import U8, U16, ArrayKind, GivenI64, IntKind, Local, Static, struct
-from ascsim.isa.symbolic import Int, minimum
 from ascsim.isa.instruction import instruction
+from ascsim.isa.plan import Plan
+from ascsim.isa.signature import (
+    U8,
+    U16,
+    U32,
+    ArrayKind,
+    GivenI64,
+    IntKind,
+    Local,
+    Static,
+    Template,
+    TypeT,
+    struct,
+)
+from ascsim.isa.symbolic import Int, minimum
 from ascsim.isa.target import ARCH_310P, ARCH_910A, SPLIT_ARCHS, Unit
 from ascsim.isa.vector.gather import Offsets
-from ascsim.isa.vector.overlap import require_apart
+from ascsim.isa.vector.overlap import require_apart, saved
 from ascsim.isa.vector.state import State, read_state
 from ascsim.isa.vector.support import FLOATS, since, vector
 from ascsim.isa.views import BLOCK_BYTES, Scalar, Tensor, View
@@ -53,7 +63,7 @@ def _sort(outputs: Sequence[Operand], inputs: Sequence[Operand], score: int) -> 
     out.undefined[...] = np.maximum(np.take_along_axis(records.undefined, order, axis=1), spoiled)
 
 
-def sort_records(plan: Plan, dst: Tensor, scores: Tensor, indices: Tensor, groups: Int, length: Int) -> None:
+def _sort_records(plan: Plan, dst: Tensor, scores: Tensor, indices: Tensor, groups: Int, length: Int) -> None:
     """Joins scores and indices into records, and sorts each group."""
     records = plan.temporary(dst.dtype, (groups, length, RECORD_BYTES // dst.dtype.size))
     words = records.tensor.view((groups, length, 2), dtype=t.uint32)
@@ -66,7 +76,7 @@ def sort_records(plan: Plan, dst: Tensor, scores: Tensor, indices: Tensor, group
 @vector(_RECORD_TYPES)
 def sort32(plan: Plan, dst: Local, src0: Local, src1: Offsets, repeat_time: U8) -> None:
     """Sorts each 32 scores of src0, with their indices from src1, into records."""
-    sort_records(plan, dst, src0, src1, repeat_time, 32)
+    _sort_records(plan, dst, src0, src1, repeat_time, 32)
 
 
 def _proposals(tensor: Tensor, repeats: Int) -> View:
@@ -76,7 +86,9 @@ def _proposals(tensor: Tensor, repeats: Int) -> View:
 @vector(_PROPOSAL_TYPES)
 def rp_sort16(plan: Plan, dst: Local, src: Local, repeat_time: U8) -> None:
     """Sorts each 16 region proposals."""
-    plan.callback(Pipe.V, _sort, [_proposals(dst, repeat_time)], [_proposals(src, repeat_time)], _PROPOSAL_SCORE)
+    plan.callback(
+        Pipe.V, _sort, [_proposals(dst, repeat_time)], [_proposals(src, repeat_time)], _PROPOSAL_SCORE
+    )
 
 
 @vector(_PROPOSAL_TYPES)
@@ -115,7 +127,9 @@ class MrgSort4Info:
     repeat_times: U8 = 1
 
 
-def _merge(outputs: Sequence[Operand], inputs: Sequence[Operand], score: int, suspend: int, *lists: int) -> None:
+def _merge(
+    outputs: Sequence[Operand], inputs: Sequence[Operand], score: int, suspend: int, *lists: int
+) -> None:
     """Always takes the best head, as the chip does, so a list that is not sorted keeps its own order."""
     import numpy as np
 
@@ -125,12 +139,19 @@ def _merge(outputs: Sequence[Operand], inputs: Sequence[Operand], score: int, su
     ends = np.cumsum([key.shape[1] for key in keys])
     if suspend:
         order = order[:, : np.isin(order[0], ends - 1).argmax() + 1]
-    for merged, parts in ((out.values, [e.values for e in inputs]), (out.undefined, [e.undefined for e in inputs])):
-        merged[:, : order.shape[1]] = np.take_along_axis(np.concatenate(parts, axis=1), order[..., None], axis=1)
+    for merged, parts in (
+        (out.values, [e.values for e in inputs]),
+        (out.undefined, [e.undefined for e in inputs]),
+    ):
+        merged[:, : order.shape[1]] = np.take_along_axis(
+            np.concatenate(parts, axis=1), order[..., None], axis=1
+        )
     taken.values[list(lists)] = np.bincount(np.searchsorted(ends, order[0], "right"), minlength=len(lists))
 
 
-def _merge_lists(plan: Plan, dst: Tensor, src: MrgSortSrcList, params: MrgSort4Info, fields: int, score: int) -> None:
+def _merge_lists(
+    plan: Plan, dst: Tensor, src: MrgSortSrcList, params: MrgSort4Info, fields: int, score: int
+) -> None:
     if params.valid_bit not in (3, 7, 15):
         raise bad_argument(f"validBit is {params.valid_bit}, and must be 3, 7 or 15")
     lengths = params.element_lengths[: int(params.valid_bit).bit_count()]
@@ -146,7 +167,10 @@ def _merge_lists(plan: Plan, dst: Tensor, src: MrgSortSrcList, params: MrgSort4I
     repeats = minimum(params.repeat_times, 1) if params.if_exhausted_suspension else params.repeat_times
     tensors = (src.src1, src.src2, src.src3, src.src4)
     lists = [
-        tensors[n].expect(Memory.UB).aligned(record).view((repeats, lengths[n], fields), (total * record, record, size))
+        tensors[n]
+        .expect(Memory.UB)
+        .aligned(record)
+        .view((repeats, lengths[n], fields), (total * record, record, size))
         for n in used
     ]
     out = dst.expect(Memory.UB).aligned(record if score else BLOCK_BYTES).view((repeats, total, fields))
@@ -167,7 +191,43 @@ def mrg_sort4(plan: Plan, dst: Local, src: MrgSortSrcList, params: MrgSort4Info)
     _merge_lists(plan, dst, src, params, _PROPOSAL_FIELDS, _PROPOSAL_SCORE)
 
 
-@instruction("GetMrgSortCounts", unit=Unit.VECTOR, archs=(ARCH_310P, *SPLIT_ARCHS), label="GetMrgSortResult")
+@vector(_RECORD_TYPES)
+def sort(
+    plan: Plan,
+    dst: Local,
+    concat: Local,
+    index: Offsets,
+    tmp: Local,
+    repeat_time: U8,
+    is_full_sort: Template[bool] = True,
+) -> None:
+    """Sorts 32 scores a repeat with their indices into records: all together, or each repeat by itself."""
+    groups, length = (1, repeat_time * 32) if is_full_sort else (repeat_time, 32)
+    _sort_records(plan, dst, concat, index, groups, length)
+
+
+@vector(_RECORD_TYPES)
+def extract(plan: Plan, dst_value: Local, dst_index: Offsets, sorted_: Local, repeat_time: U16) -> None:
+    """Splits 32 records a repeat into their scores and their indices."""
+    count = repeat_time * 32
+    words = saved(plan, sorted_.expect(Memory.UB).view((count, RECORD_BYTES), dtype=t.uint8)).tensor
+    for out, offset in ((dst_value, 0), (dst_index, 4)):
+        plan.copy(
+            Pipe.V,
+            out.expect(Memory.UB).view((count,)),
+            words.view((count,), (RECORD_BYTES,), offset, out.dtype),
+        )
+
+
+@instruction("GetSortLen GetSortOffset", "get_sort_len get_sort_offset")
+def get_sort_len(plan: Plan, elem_count: U32, dtype: TypeT) -> U32:
+    """How many elements so many records take up."""
+    return elem_count * (RECORD_BYTES // dtype.size if plan.chip.arch in SPLIT_ARCHS else _PROPOSAL_FIELDS)
+
+
+@instruction(
+    "Detail::GetMrgSortCounts", unit=Unit.VECTOR, archs=(ARCH_310P, *SPLIT_ARCHS), label="GetMrgSortResult"
+)
 def get_mrg_sort_counts(plan: Plan) -> GivenI64:
     """How many records the last merge took from each list, in 16 bits each from the low end."""
     read_state(plan, State.MERGED.view(t.int64))

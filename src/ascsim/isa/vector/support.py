@@ -39,6 +39,8 @@ def since(
     return table
 
 
-def vector(types: Types, cxx: str | None = None, python: str | None = None, label: str = "") -> Callable[[_F], _F]:
+def vector(
+    types: Types, cxx: str | None = None, python: str | None = None, label: str = ""
+) -> Callable[[_F], _F]:
     """Declares an instruction of the vector unit."""
     return instruction(cxx, python, unit=Unit.VECTOR, types=types, label=label)

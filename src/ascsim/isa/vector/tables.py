@@ -31,5 +31,7 @@ def unpack_fields(plan: Plan, packed: View, bits: int) -> View:
     """A byte for each field of each byte, on a new last axis."""
     fields = plan.temporary(t.uint8, (*packed.shape, 8 // bits))
     each = packed[(*(slice(None) for _ in packed.shape), None)]
-    plan.map(Pipe.V, Function.FIELD, fields, each, progression(plan, t.uint8, 8 // bits), mode=Mode(bits=bits))
+    plan.map(
+        Pipe.V, Function.FIELD, fields, each, progression(plan, t.uint8, 8 // bits), mode=Mode(bits=bits)
+    )
     return fields

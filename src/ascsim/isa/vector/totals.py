@@ -7,8 +7,8 @@ from ascsim.chips import Memory, Pipe
 from ascsim.isa import dtypes as t
 from ascsim.isa.microops import Function
 from ascsim.isa.plan import Plan
-from ascsim.isa.signature import I32, U8, U16, U64, Forms, GivenT, Local, Static, Template, TypeT
-from ascsim.isa.symbolic import Int, between, minimum, where
+from ascsim.isa.signature import I32, U16, U64, Forms, GivenT, Local, Static, TypeT
+from ascsim.isa.symbolic import Int, between, where
 from ascsim.isa.target import ARCH_310P, ARCH_910A, ARCH_950, ARCH_A2
 from ascsim.isa.vector.coverage import REPEAT_BYTES, Coverage, Layout, lanes_per_repeat
 from ascsim.isa.vector.lanes import Lanes, Stride, by_count, by_count_or_register, checked_count, mask_forms
@@ -67,8 +67,12 @@ def reduce_sum(plan: Plan, dst: Local, src: Local, shared_tmp_buffer: Local, lan
         return
     in_register = arch == ARCH_A2 and lanes.is_count
     if in_register:
-        total = _add_in_order(plan, fold(plan, kind, rows(plan, kind, coverage, source, src.dtype))[:, None])[0]
-    elif arch == ARCH_950 and coverage.count is not None and between(coverage.repeats, 2, 1024 // REPEAT_BYTES):
+        total = _add_in_order(plan, fold(plan, kind, rows(plan, kind, coverage, source, src.dtype))[:, None])[
+            0
+        ]
+    elif (
+        arch == ARCH_950 and coverage.count is not None and between(coverage.repeats, 2, 1024 // REPEAT_BYTES)
+    ):
         total = fold(plan, kind, _add_in_order(plan, padded(plan, kind, coverage, source, src.dtype)))
     else:
         total = fold(plan, kind, _flat(plan, kind, coverage, source))
@@ -118,7 +122,9 @@ def get_sum(plan: Plan, dtype: TypeT) -> GivenT:
     read_state(plan, State.SUM.view(dtype))
 
 
-@vector(dict.fromkeys((ARCH_310P, ARCH_A2), FLOATS), "GetReduceExtreme", label="GetReduceRepeatMaxMinSpr")
+@vector(
+    dict.fromkeys((ARCH_310P, ARCH_A2), FLOATS), "Detail::GetReduceExtreme", label="GetReduceRepeatMaxMinSpr"
+)
 def get_reduce_extreme(plan: Plan, dtype: TypeT, index: bool = False) -> GivenT:
     """The extreme over all repeats of the last reduction, or the bits of its index."""
     read_state(plan, State.EXTREME.view(dtype, 2)[int(index)])

@@ -62,7 +62,9 @@ def transpose(plan: Plan, dst: Local, src: Local) -> None:
 
 
 @vector(since(v310p=(*INT8S, *WORDS), v950=(*FLOAT8S, t.bfloat16, t.complex32)), "Transpose", "transpose")
-def transpose_images(plan: Plan, dst: Local, src: Local, shared_tmp_buffer: Bytes, params: TransposeParamsExt) -> None:
+def transpose_images(
+    plan: Plan, dst: Local, src: Local, shared_tmp_buffer: Bytes, params: TransposeParamsExt
+) -> None:
     """Converts between NCHW and NHWC, or transposes a 16 by 16 matrix."""
     kind, channels, pixels = params.transpose_type, params.c_size, params.h_size * params.w_size
     if kind is TransposeType.TRANSPOSE_ND2ND_B16 and dst.dtype.bits == 16:
@@ -71,7 +73,9 @@ def transpose_images(plan: Plan, dst: Local, src: Local, shared_tmp_buffer: Byte
         require_range("cSize", channels, 0, 4095)
         require_range("hSize * wSize", pixels, 0, 4095)
         require_multiple("hSize * wSize", pixels, BLOCK_BYTES // dst.dtype.size)
-        rows, columns = (channels, pixels) if kind is TransposeType.TRANSPOSE_NCHW2NHWC else (pixels, channels)
+        rows, columns = (
+            (channels, pixels) if kind is TransposeType.TRANSPOSE_NCHW2NHWC else (pixels, channels)
+        )
         out = dst.expect(Memory.UB).view((params.n_size, columns, rows))
         images = src.expect(Memory.UB).view((params.n_size, rows, columns))
         require_apart(plan, out, images)
@@ -121,7 +125,10 @@ def trans_data_to_5hd(plan: Plan, dst_list: Tensors, src_list: Tensors, params: 
 
     def views(tensors: Sequence[Tensor], output: bool) -> list[View]:
         offset, stride = _placement(params, dtype, output)
-        return [tensor.expect(Memory.UB).view(rows[:, 0].shape, (stride, dtype.size), offset) for tensor in tensors]
+        return [
+            tensor.expect(Memory.UB).view(rows[:, 0].shape, (stride, dtype.size), offset)
+            for tensor in tensors
+        ]
 
     for row, source in enumerate(views(src_list, False)):
         plan.copy(Pipe.V, rows[:, row], source)
@@ -158,7 +165,9 @@ def transpose_by_tables(
         plan.map(Pipe.V, Function.FMA, starts, repeats, Scalar(t.uint32, stride), Scalar(t.uint32, first))
         plan.map(Pipe.V, Function.AND, result, addresses, Scalar(t.uint32, OFFSET_MASK))
         plan.map(Pipe.V, Function.ADD, result, result, starts[:, None, None])
-        plan.map(Pipe.V, Function.ADD, result, result, progression(plan, t.uint32, int(rows.shape[2]), dtype.size))
+        plan.map(
+            Pipe.V, Function.ADD, result, result, progression(plan, t.uint32, int(rows.shape[2]), dtype.size)
+        )
         return result
 
     plan.gather(Pipe.V, rows, memory, offsets(src, False))

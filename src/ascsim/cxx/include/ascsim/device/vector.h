@@ -1,0 +1,181 @@
+// Vector interfaces with results in references, or template arguments in an order of their own.
+// They repack their arguments for a generated overload.
+#pragma once
+
+namespace AscendC {
+
+template <typename T, typename U, GatherMaskMode mode = GatherMaskMode::DEFAULT>
+ASCSIM_INLINE void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+                              const LocalTensor<U>& pattern, bool reduceMode, int64_t mask,
+                              const GatherMaskParams& params, uint64_t& kept) {
+    kept = Detail::GatherMask(dst, src, pattern, reduceMode, mask, params);
+}
+
+template <typename T, GatherMaskMode mode = GatherMaskMode::DEFAULT>
+ASCSIM_INLINE void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t pattern,
+                              bool reduceMode, int64_t mask, const GatherMaskParams& params, uint64_t& kept) {
+    kept = Detail::GatherMask(dst, src, pattern, reduceMode, mask, params);
+}
+
+#define ASCSIM_REDUCE(Mask)                                                                                  \
+    template <ReduceType type, typename T, typename U = T, bool isSetMask = true>                            \
+    ASCSIM_INLINE void ReduceDataBlock(const LocalTensor<T>& dst, const LocalTensor<U>& src, Mask mask,      \
+                                       int64_t repeats, int64_t dstRep, int64_t srcBlk, int64_t srcRep) {    \
+        Detail::ReduceDataBlock<T, isSetMask, type>(dst, src, mask, repeats, dstRep, srcBlk, srcRep);        \
+    }                                                                                                        \
+    template <ReduceType type, typename T, typename U = T, bool isSetMask = true>                            \
+    ASCSIM_INLINE void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src, Mask mask,       \
+                                      int64_t repeats, int64_t dstRep, int64_t srcBlk, int64_t srcRep) {     \
+        Detail::ReducePairElem<T, isSetMask, type>(dst, src, mask, repeats, dstRep, srcBlk, srcRep);         \
+    }                                                                                                        \
+    template <ReduceType type, typename T, typename U, bool isSetMask = true>                                \
+    ASCSIM_INLINE void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, Mask mask,         \
+                                    int64_t repeats, int64_t dstRep, int64_t srcBlk, int64_t srcRep,         \
+                                    ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {                    \
+        Detail::ReduceRepeat<T, U, isSetMask, type>(dst, src, mask, repeats, dstRep, srcBlk, srcRep, order); \
+    }
+ASCSIM_REDUCE(int64_t)
+ASCSIM_REDUCE(const uint64_t*)
+#undef ASCSIM_REDUCE
+
+#define ASCSIM_GET_EXTREME(Name)                    \
+    template <typename T>                           \
+    ASCSIM_INLINE void Name(T& value) {             \
+        value = Detail::GetReduceExtreme<T>(false); \
+    }                                               \
+    template <typename T>                           \
+    ASCSIM_INLINE void Name(T& value, T& index) {   \
+        value = Detail::GetReduceExtreme<T>(false); \
+        index = Detail::GetReduceExtreme<T>(true);  \
+    }
+ASCSIM_GET_EXTREME(GetReduceRepeatMaxMinSpr)
+ASCSIM_GET_EXTREME(GetReduceMaxMinCount)
+#undef ASCSIM_GET_EXTREME
+
+template <typename Count>
+ASCSIM_INLINE void GetMrgSortResult(Count& first, Count& second, Count& third, Count& fourth) {
+    const uint64_t counts = Detail::GetMrgSortCounts();
+    first = uint16_t(counts);
+    second = uint16_t(counts >> 16);
+    third = uint16_t(counts >> 32);
+    fourth = uint16_t(counts >> 48);
+}
+
+template <typename T, bool isExhaustedSuspension = false>
+ASCSIM_INLINE void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& lists,
+                           const uint16_t lengths[4], uint32_t taken[4], uint16_t validBit, int32_t repeats) {
+    MrgSort4Info info;
+    for (int list = 0; list < 4; ++list) info.elementLengths[list] = lengths[list];
+    info.ifExhaustedSuspension = isExhaustedSuspension;
+    info.validBit = validBit;
+    info.repeatTimes = repeats;
+    MrgSort(dst, lists, info);
+    if constexpr (isExhaustedSuspension) GetMrgSortResult(taken[0], taken[1], taken[2], taken[3]);
+}
+
+// Where records hold no more than a score and an index, there is nothing to put together before Sort.
+template <typename T>
+ASCSIM_INLINE void Concat(LocalTensor<T>& concat, const LocalTensor<T>& src, const LocalTensor<T>& tmp,
+                          int64_t repeats) {
+#if defined(__NPU_ARCH__) && (__NPU_ARCH__ == 1001 || __NPU_ARCH__ == 2002)
+    ProposalConcat(tmp, src, repeats, 4);
+    concat = tmp;
+#else
+    concat = src;
+#endif
+}
+
+// On the 950 the scalar may come first or lie in a tensor. Callers that pass a BinaryConfig, to say which,
+// give this in place of the element type.
+struct BinaryDefaultType {};
+
+#if !defined(__NPU_ARCH__) || __NPU_ARCH__ == 3510
+namespace Detail {
+template <typename T>
+struct Placeholder {};
+template <>
+struct Placeholder<BinaryDefaultType> {
+    using Result = void;
+};
+template <typename First, typename Second>
+struct ElementOf;
+template <typename T, typename Second>
+struct ElementOf<LocalTensor<T>, Second> {
+    using Type = T;
+};
+template <typename First, typename Second>
+struct ElementOf : ElementOf<Second, First> {};
+}  // namespace Detail
+
+#define ASCSIM_FLEXIBLE(Name)                                                                                \
+    template <typename Default, bool isSetMask = true, const BinaryConfig& config = DEFAULT_BINARY_CONFIG,   \
+              typename D, typename A, typename B>                                                            \
+    ASCSIM_INLINE typename Detail::Placeholder<Default>::Result Name(const LocalTensor<D>& dst, const A& a,  \
+                                                                     const B& b, int64_t count) {            \
+        Name<D, isSetMask, config>(dst, a, b, count);                                                        \
+    }                                                                                                        \
+    template <typename Default, bool isSetMask = true, const BinaryConfig& config = DEFAULT_BINARY_CONFIG,   \
+              typename D, typename Mask, typename A, typename B>                                             \
+    ASCSIM_INLINE typename Detail::Placeholder<Default>::Result Name(const LocalTensor<D>& dst, const A& a,  \
+                                                                     const B& b, Mask mask, int64_t repeats, \
+                                                                     const UnaryRepeatParams& params) {      \
+        Name<D, isSetMask, config>(dst, a, b, mask, repeats, params);                                        \
+    }
+ASCSIM_FLEXIBLE(Adds)
+ASCSIM_FLEXIBLE(Subs)
+ASCSIM_FLEXIBLE(Muls)
+ASCSIM_FLEXIBLE(Divs)
+ASCSIM_FLEXIBLE(Maxs)
+ASCSIM_FLEXIBLE(Mins)
+ASCSIM_FLEXIBLE(Ands)
+ASCSIM_FLEXIBLE(Ors)
+#undef ASCSIM_FLEXIBLE
+
+#define ASCSIM_FLEXIBLE_COMPARE(Name)                                                                      \
+    template <typename Default, typename = Default, bool isSetMask = true,                                 \
+              const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename D, typename A, typename B>      \
+    ASCSIM_INLINE typename Detail::Placeholder<Default>::Result Name(                                      \
+        const LocalTensor<D>& dst, const A& a, const B& b, CMPMODE mode, int64_t count) {                  \
+        Name<typename Detail::ElementOf<A, B>::Type, D, config>(dst, a, b, mode, count);                   \
+    }                                                                                                      \
+    template <typename Default, typename = Default, bool isSetMask = true,                                 \
+              const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename D, typename Mask, typename A,   \
+              typename B>                                                                                  \
+    ASCSIM_INLINE typename Detail::Placeholder<Default>::Result Name(                                      \
+        const LocalTensor<D>& dst, const A& a, const B& b, CMPMODE mode, Mask mask, int64_t repeats,       \
+        const UnaryRepeatParams& params) {                                                                 \
+        Name<typename Detail::ElementOf<A, B>::Type, D, isSetMask, config>(dst, a, b, mode, mask, repeats, \
+                                                                           params);                        \
+    }
+ASCSIM_FLEXIBLE_COMPARE(Compares)
+ASCSIM_FLEXIBLE_COMPARE(CompareScalar)
+#undef ASCSIM_FLEXIBLE_COMPARE
+
+template <typename Default, typename U, const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename D,
+          typename A, typename B>
+ASCSIM_INLINE typename Detail::Placeholder<Default>::Result Select(const LocalTensor<D>& dst,
+                                                                   const LocalTensor<U>& bits, const A& a,
+                                                                   const B& b, SELMODE mode, int64_t count) {
+    Select<D, U, config>(dst, bits, a, b, mode, count);
+}
+
+template <typename Default, typename U, bool isSetMask = true,
+          const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename D, typename Mask, typename A,
+          typename B>
+ASCSIM_INLINE typename Detail::Placeholder<Default>::Result Select(const LocalTensor<D>& dst,
+                                                                   const LocalTensor<U>& bits, const A& a,
+                                                                   const B& b, SELMODE mode, Mask mask,
+                                                                   int64_t repeats,
+                                                                   const BinaryRepeatParams& params) {
+    Select<D, U, isSetMask, config>(dst, bits, a, b, mode, mask, repeats, params);
+}
+
+template <typename Default, typename = Default, const BinaryConfig& config = DEFAULT_BINARY_CONFIG,
+          typename D, typename A, typename B>
+ASCSIM_INLINE typename Detail::Placeholder<Default>::Result MulsCast(const LocalTensor<D>& dst, const A& a,
+                                                                     const B& b, int64_t count) {
+    MulsCast<D, typename Detail::ElementOf<A, B>::Type, config>(dst, a, b, count);
+}
+#endif
+
+}  // namespace AscendC
