@@ -69,10 +69,10 @@ def _whole_repeats(plan: Plan, coverage: Coverage, lanes: Lanes) -> Coverage:
     """Before the 950, a comparison into UB ignores the mask and rounds a count down."""
     if not lanes.is_count or coverage.count is None:
         return Coverage(coverage.width, coverage.repeats, coverage.width)
-    if coverage.count % coverage.width:
+    if rest := coverage.count % coverage.width:
         plan.note(
             "bad-argument",
-            f"count is {coverage.count}, so the last {coverage.count % coverage.width} elements are not compared",
+            f"count is {coverage.count}, so the last {rest} elements are not compared",
             f"round it up to a multiple of {coverage.width}, which is 256 bytes",
         )
     return Coverage.counted(coverage.width, coverage.count // coverage.width * coverage.width)
