@@ -181,3 +181,15 @@ def test_kernel_compiles_without_the_systems_compiler(write, monkeypatch):
     monkeypatch.setattr(toolchain, "system_compiler", lambda: None)
     source = write('#include "kernel_operator.h"\n__global__ __aicore__ void k(__gm__ half* p) { *p += 1; }')
     assert kinds(compile_device(source, A2)) == {"k": "VECTOR"}
+
+
+def test_system_headers_are_parsed_once_for_all_passes_and_edits(write, commands):
+    text = "#include <vector>\n__global__ __mix__(1, 2) void k(int* p) {{ *p = {}; }}\n"
+    text += "int main() {{ std::vector<int> v(1); k<<<1>>>(v.data()); }}"
+    compile_object(write(text.format(1)), A2)
+    commands.clear()
+    compile_object(write(text.format(2)), A2)
+    units = [command for command in commands if "unit.ii" in command]
+    assert len(units) == 2, "the host pass does not see the edit"
+    assert all("-include-pch" in command for command in units)
+    assert not any("-emit-pch" in command for command in commands)

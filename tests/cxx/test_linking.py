@@ -138,3 +138,13 @@ def test_depfile_lists_headers_as_make_reads_them(project):
 def test_wrong_command_is_refused(line, cause):
     with pytest.raises(ValueError, match=cause):
         cc(line)
+
+
+def test_checks_can_be_turned_off_when_a_checked_program_runs(project, monkeypatch):
+    racy = "__global__ __vector__ void k(__gm__ int* out) { *out = 1; }\n"
+    (project / "racy.asc").write_text(racy + "void Launch(int* out, void* s) { k<<<2, 0, s>>>(out); }")
+    cc("main.cpp racy.asc -o demo")
+    checked = subprocess.run(["./demo"], capture_output=True, text=True, timeout=60, check=False)
+    assert "racy.asc:1" in checked.stderr
+    monkeypatch.setenv("ASCSIM_CHECK", "0")
+    assert output() == "1 0 0 0 0 0"

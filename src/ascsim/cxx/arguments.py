@@ -46,7 +46,8 @@ def _floating_type(parameter: Parameter) -> np.dtype[Any] | None:
     if parameter.type == "bfloat16_t":
         import ml_dtypes
 
-        return np.dtype(ml_dtypes.bfloat16)
+        bfloat16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        return bfloat16
     return np.dtype(f"f{parameter.element_size}") if parameter.category == "floating" else None
 
 

@@ -17,7 +17,7 @@ def link(arguments: Sequence[str], output: Path) -> None:
     inputs = [Path(word) for word in arguments if word.endswith((".o", ".a")) and Path(word).is_file()]
     with tempfile.TemporaryDirectory(prefix="ascsim-link-") as folder:
         device_code = link_device_code(inputs, Path(folder))
-        command = [*toolchain.linker(), *([device_code] if device_code else []), *arguments]
+        command = [*toolchain.linker(), *([str(device_code)] if device_code else []), *arguments]
         toolchain.Runner().run([*command, "-pthread", "-ldl", "-o", output])
 
 

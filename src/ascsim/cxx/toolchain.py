@@ -32,7 +32,7 @@ def system_compiler() -> str | None:
 
 def identity() -> list[str]:
     """Changes when the tools do."""
-    tools = [zig(), *filter(None, [system_compiler()])]
+    tools = [str(zig()), *filter(None, [system_compiler()])]
     return [f"{tool} {(status := Path(tool).stat()).st_size} {status.st_mtime_ns}" for tool in tools]
 
 

@@ -59,7 +59,7 @@ def _word_before(code: str, end: int) -> tuple[int, str]:
 
 def _group_start(code: str, end: int) -> int | None:
     """Where the brackets or template arguments that end just before `end` open."""
-    expected = []
+    expected: list[str] = []
     for position in range(end - 1, -1, -1):
         character = code[position]
         in_angles = not expected or expected[-1] == "<"
