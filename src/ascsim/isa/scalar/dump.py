@@ -89,7 +89,7 @@ def dump_tensor(
 ) -> None:
     """Waits for every pipe, and prints the first elements of a tensor."""
     require_range("the shape's rank", shape_info.rank, 0, _MAX_RANK)
-    shape = shape_info.extents[: shape_info.rank]
+    shape = shape_info.extents[: int(shape_info.rank)]
     require_range("the shape's size", math.prod(map(int, shape)), 1, _MAX_BYTES)
     _dump(plan, tensor, desc, 0, dump_size, shape)
 
