@@ -51,10 +51,14 @@ def command(
     policy: Annotated[str, typer.Option(metavar="pingpong|preload", help="The main loop.")] = "pingpong",
     l1_tile: Annotated[str | None, _tile("l1", "A core's block of C, and the K of a round.")] = None,
     l0_tile: Annotated[str | None, _tile("l0", "What one Mmad multiplies.")] = None,
-    enable_unit_flag: Annotated[bool | None, _switch("enable-unit-flag", "Overlap Fixpipe with Mmad.")] = None,
+    enable_unit_flag: Annotated[
+        bool | None, _switch("enable-unit-flag", "Overlap Fixpipe with Mmad.")
+    ] = None,
     use_hf32: Annotated[bool | None, _switch("use-hf32", "Round float32 inputs to HF32.")] = None,
     enable_l1_resident: Annotated[bool | None, _switch("enable-l1-resident", "Reuse tiles in L1.")] = None,
-    enable_shuffle_k: Annotated[bool | None, _switch("enable-shuffle-k", "Stagger the cores along K.")] = None,
+    enable_shuffle_k: Annotated[
+        bool | None, _switch("enable-shuffle-k", "Stagger the cores along K.")
+    ] = None,
     preload_stages: Annotated[int | None, _stages("preload", "Rounds loaded ahead (1).")] = None,
     l1a_stages: Annotated[int | None, _stages("l1a", "Buffers for A in L1 (2).")] = None,
     l1b_stages: Annotated[int | None, _stages("l1b", "Buffers for B in L1 (2).")] = None,
@@ -124,8 +128,10 @@ def command(
             record.add_launch(launch)
 
     wrong, worst, tolerance = reference.compare(config, inputs, result)
-    print(f"{'Error':<13}at most {worst:.3g} of max(1, |expected|); the tolerance is {tolerance:.3g}")
-    print(f"Compare failed. Error count: {wrong}" if wrong else "Compare success.")
+    print(
+        f"{'Error':<13}at most {worst:.3g} of max(1, |expected|); {wrong} elements are over {tolerance:.3g}"
+    )
+    print("Compare failed." if wrong else "Compare success.")
     return COMPARE_FAILED if wrong else 0
 
 
@@ -134,7 +140,7 @@ def _policy(name: str, **settings: Any) -> "Policy":
 
     given = {setting: value for setting, value in settings.items() if value is not None}
     if name == "preload":
-        return MmadPreloadAsyncWithCallback(**{"preload_stages": 1} | given)
+        return MmadPreloadAsyncWithCallback(given.pop("preload_stages", 1), **given)
     if name != "pingpong":
         raise ValueError(f"--policy must be pingpong or preload, not {name!r}")
     for setting in given.keys() - {field.name for field in fields(MmadPingpong)}:
@@ -163,7 +169,11 @@ def _progress(blocks: int) -> Iterator[Callable[[object], None]]:
         done += 1
         if monotonic() >= due:
             shown, due = True, monotonic() + (0.1 if live else _PROGRESS_SECONDS)
-            print(f"{done} of {blocks} blocks ({done / blocks:.0%})", end="\r" if live else "\n", file=sys.stderr)
+            print(
+                f"{done} of {blocks} blocks ({done / blocks:.0%})",
+                end="\r" if live else "\n",
+                file=sys.stderr,
+            )
 
     try:
         yield advance

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ascsim.gemm.config import MatmulConfig
 from ascsim.gemm.layout import round_up
+from ascsim.gemm.policy import MmadPingpong
 from ascsim.gemm.scheduler import Shape
 from ascsim.isa.target import ARCH_950
 
@@ -64,7 +65,8 @@ def _double_l0c(config: MatmulConfig, problem: Shape) -> Advice | None:
 
 
 def _drop_shuffle(config: MatmulConfig, problem: Shape) -> Advice | None:
-    if config.chip.arch != ARCH_950 or not config.policy.enable_shuffle_k:
+    policy = config.policy
+    if isinstance(policy, MmadPingpong) or not policy.enable_shuffle_k or config.chip.arch != ARCH_950:
         return None
-    policy = replace(config.policy, enable_shuffle_k=False)  # type: ignore[call-arg]
+    policy = replace(policy, enable_shuffle_k=False)
     return Advice("turn enable_shuffle_k off: it is not needed on the 950", replace(config, policy=policy))

@@ -61,7 +61,7 @@ class _Round(NamedTuple):
 
 
 class BlockMmad:
-    """Multiplies blocks on one cube core. Use it in a `with` statement, whose end makes up the last rounds."""
+    """Multiplies blocks on one cube core. Use it in `with`, whose end makes up the last rounds."""
 
     def __init__(self, config: MatmulConfig) -> None:
         validate(config)
@@ -71,14 +71,19 @@ class BlockMmad:
         l0_depth = max(policy.l0a_stages, policy.l0b_stages)
         self._l1_filled, self._l1_freed = Fence(event.MTE2_MTE1, l1_depth), Fence(event.MTE1_MTE2, l1_depth)
         self._l0_filled, self._l0_freed = Fence(event.MTE1_M, l0_depth), Fence(event.M_MTE1, l0_depth)
-        self._c_filled, self._c_freed = Fence(event.M_FIX, policy.l0c_stages), Fence(event.FIX_M, policy.l0c_stages)
+        self._c_filled, self._c_freed = (
+            Fence(event.M_FIX, policy.l0c_stages),
+            Fence(event.FIX_M, policy.l0c_stages),
+        )
 
         self._a = Operand(config, "a", self._l1_freed, self._l0_freed)
         self._b = Operand(config, "b", self._l1_freed, self._l0_freed)
         self._c = Stages(buffers["l0c"], asc.TPosition.CO1, config.accumulator, self._c_freed)
         if config.bias:
             self._bias = Stages(buffers["l1_bias"], asc.TPosition.C1, config.accumulator, self._l1_freed)
-            self._bias_table = Stages(buffers["bias_table"], asc.TPosition.C2, config.accumulator, self._l0_freed)
+            self._bias_table = Stages(
+                buffers["bias_table"], asc.TPosition.C2, config.accumulator, self._l0_freed
+            )
 
         self._loaded: deque[_Round] = deque()
         self._rounds = self._steps = self._blocks = 0
@@ -117,7 +122,10 @@ class BlockMmad:
         """
         self._check(a, b, c, bias, scales)
         job, depth, tile_depth = _Job(c, before_store, after_store), a.shape[1], self._config.l1_tile.k
-        b, (a_scales, b_scales) = b.transposed(), (scales[0], scales[1].transposed()) if scales else (None, None)
+        b, (a_scales, b_scales) = (
+            b.transposed(),
+            (scales[0], scales[1].transposed()) if scales else (None, None),
+        )
         starts = k_order(depth, tile_depth, asc.get_block_idx(), self._policy.enable_shuffle_k)
         for k in starts:
             number, first, last = self._rounds, k == starts[0], k == starts[-1]
@@ -149,7 +157,9 @@ class BlockMmad:
         self._l1_filled.wait_for(round_.number)
         if round_.first:
             # Unit flags hand over L0C 512 bytes at a time, in place of the fences.
-            job.result = self._c.tensors[0] if self._policy.enable_unit_flag else self._c.take(self._blocks)[0]
+            job.result = (
+                self._c.tensors[0] if self._policy.enable_unit_flag else self._c.take(self._blocks)[0]
+            )
         key = (*job.c.shape, round_.depth, round_.first, round_.last)
         if key not in self._plans:
             self._plans[key] = self._plan_round(*key)
@@ -162,10 +172,15 @@ class BlockMmad:
     def _multiply(self, round_: _Round, step: _Step) -> None:
         number, job, part = self._steps, round_.job, step.part
         self._steps += 1
-        operands = [self._a.load_l0(number, step.load_a, round_.a), self._b.load_l0(number, step.load_b, round_.b)]
+        operands = [
+            self._a.load_l0(number, step.load_a, round_.a),
+            self._b.load_l0(number, step.load_b, round_.b),
+        ]
         if step.opens and job.bias is not None:
             table, _ = self._bias_table.take(number)
-            tile.copy_bias_to_table(self._config.chip, table, job.bias[part.block.column :], part.block.columns)
+            tile.copy_bias_to_table(
+                self._config.chip, table, job.bias[part.block.column :], part.block.columns
+            )
             operands.append(table)
         self._l0_filled.signal()
 
@@ -184,7 +199,9 @@ class BlockMmad:
             self._c_filled.signal()
             self._c_filled.wait_for(self._blocks)
         for block, offset in self._parts(*job.c.shape):
-            tile.copy_l0c_to_gm(job.c.tile(*block), job.result[offset:], _FLIP_UNITS if by_units else _NO_UNIT_FLAG)
+            tile.copy_l0c_to_gm(
+                job.c.tile(*block), job.result[offset:], _FLIP_UNITS if by_units else _NO_UNIT_FLAG
+            )
         if not by_units:
             self._c_freed.signal()
         self._blocks += 1

@@ -63,7 +63,9 @@ def _order(matrix: Array) -> Order:
 def _problem(a: Array, b: Array) -> Shape:
     (m, k), (depth, n) = a.shape, b.shape
     if k != depth:
-        raise ValueError(f"a is {m} by {k} and b is {depth} by {n}: b needs {k} rows, one for each column of a")
+        raise ValueError(
+            f"a is {m} by {k} and b is {depth} by {n}: b needs {k} rows, one for each column of a"
+        )
     return Shape(m, n, k)
 
 
@@ -110,7 +112,9 @@ def run(
         raise ValueError("a bias, or scales, must be given exactly if the configuration has them")
     for name, array, order in ("a", a, config.a_order), ("b", b, config.b_order):
         if array.dtype != config.dtype.numpy:
-            raise TypeError(f"{name} is {array.dtype}, and must be {config.dtype.name}: convert it with astype")
+            raise TypeError(
+                f"{name} is {array.dtype}, and must be {config.dtype.name}: convert it with astype"
+            )
         if not (array.flags.c_contiguous if order == "row" else array.flags.f_contiguous):
             raise ValueError(f"the configuration is for a {order}-major {name}, and this one is not")
     bias = None if bias is None else _bias(bias, config, problem)
@@ -118,7 +122,16 @@ def run(
     c = np.empty((problem.m, problem.n), config.out_dtype.numpy)
     with device:
         matmul_kernel[config.cores(problem)](
-            a, b, c, bias, a_scales, b_scales, config, problem, before_store=before_store, after_store=after_store
+            a,
+            b,
+            c,
+            bias,
+            a_scales,
+            b_scales,
+            config,
+            problem,
+            before_store=before_store,
+            after_store=after_store,
         )
     return c
 

@@ -31,10 +31,12 @@ def basic_matmul(
     before_store: Callback | None = None,
     after_store: Callback | None = None,
 ) -> None:
-    """Computes this core's blocks of c = a @ b + bias. The callbacks are given each block around its store."""
+    """Computes this core's blocks of c = a @ b + bias. Callbacks get each block around its store."""
     problem = Shape(*c.shape, a.shape[1])
     depth, groups = problem.k, problem.k // MX_GROUP
-    blocks = blocks_of_core(config.scheduler, problem, config.l1_tile, asc.get_block_idx(), asc.get_block_num())
+    blocks = blocks_of_core(
+        config.scheduler, problem, config.l1_tile, asc.get_block_idx(), asc.get_block_num()
+    )
     with BlockMmad(config) as block_mmad:
         for block in blocks:
             row, column, rows, columns = block

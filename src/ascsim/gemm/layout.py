@@ -74,23 +74,23 @@ def _fractals(rows: int, columns: int, width: int, down: int, across: int) -> La
     return Layout(Axis(rows, down * size, FRACTAL_ROWS, width), Axis(columns, across * size, width, 1))
 
 
-def zN(rows: int, columns: int, dtype: DataType) -> Layout:  # noqa: N802 - the field's name
+def zN(rows: int, columns: int, dtype: DataType) -> Layout:
     """Row-major fractals in column-major order, which Ascend C calls NZ."""
     return _fractals(rows, columns, block_elements(dtype), 1, ceil_div(rows, FRACTAL_ROWS))
 
 
-def zZ(rows: int, columns: int, dtype: DataType) -> Layout:  # noqa: N802
+def zZ(rows: int, columns: int, dtype: DataType) -> Layout:
     """Row-major fractals in row-major order."""
     width = block_elements(dtype)
     return _fractals(rows, columns, width, ceil_div(columns, width), 1)
 
 
-def nZ(rows: int, columns: int, dtype: DataType) -> Layout:  # noqa: N802
+def nZ(rows: int, columns: int, dtype: DataType) -> Layout:
     """Column-major fractals in row-major order, which Ascend C calls ZN."""
     return zN(columns, rows, dtype).transposed()
 
 
-def nN(rows: int, columns: int, dtype: DataType) -> Layout:  # noqa: N802
+def nN(rows: int, columns: int, dtype: DataType) -> Layout:
     """Column-major fractals in column-major order."""
     return zZ(columns, rows, dtype).transposed()
 

@@ -47,7 +47,8 @@ def _check_types(config: MatmulConfig) -> None:
     outputs = (t.int32, t.float16) if dtype is t.int8 else _FLOATS
     if config.out_dtype not in outputs:
         raise TypeError(
-            f"a product of {dtype.name} cannot be stored as {config.out_dtype.name}: use one of {_names(outputs)}"
+            f"a product of {dtype.name} cannot be stored as {config.out_dtype.name}: "
+            f"use one of {_names(outputs)}"
         )
     if config.scaled and dtype not in _FP8:
         raise TypeError(f"MX scales go with {_names(_FP8)}, not with {dtype.name}")
@@ -110,8 +111,8 @@ def _check_capacity(config: MatmulConfig) -> None:
         for memory in memories
     )
     raise ValueError(
-        f"the L1 tile {config.l1_tile} and the L0 tile {config.l0_tile} do not fit on {config.chip.soc}: {needs}. "
-        f"An L1 tile of {fitting.l1_tile} with an L0 tile of {fitting.l0_tile} would fit"
+        f"the L1 tile {config.l1_tile} and the L0 tile {config.l0_tile} do not fit on {config.chip.soc}: "
+        f"{needs}. An L1 tile of {fitting.l1_tile} with an L0 tile of {fitting.l0_tile} would fit"
     )
 
 
@@ -147,7 +148,9 @@ def global_bytes(config: MatmulConfig, problem: Shape) -> int:
 
 def _check_problem(config: MatmulConfig, problem: Shape) -> None:
     if min(problem) < 1:
-        raise ValueError(f"M, N and K must each be 1 or more, and are {problem.m}, {problem.n} and {problem.k}")
+        raise ValueError(
+            f"M, N and K must each be 1 or more, and are {problem.m}, {problem.n} and {problem.k}"
+        )
     if (needed := global_bytes(config, problem)) > config.chip.gm_bytes:
         raise ValueError(
             f"A, B and C of a {problem} product need {size_text(needed)}, "

@@ -23,7 +23,9 @@ class Staged(NamedTuple):
 class Operand:
     """A, or B transposed: either way a matrix with K along its rows."""
 
-    def __init__(self, config: MatmulConfig, side: Literal["a", "b"], l1_freed: Fence, l0_freed: Fence) -> None:
+    def __init__(
+        self, config: MatmulConfig, side: Literal["a", "b"], l1_freed: Fence, l0_freed: Fence
+    ) -> None:
         chip, dtype, l1, buffers = config.chip, config.dtype, config.l1_tile, config.buffers()
         order: Order = config.a_order
         if side == "b":

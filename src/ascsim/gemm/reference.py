@@ -12,14 +12,15 @@ from ascsim.gemm.scheduler import Shape
 from ascsim.isa.dtypes import DataType, bfloat16, float8_e8m0
 
 _LONG_K = 2048  # from here on, the vendor's comparison allows twice the error
-_LIMIT = 5  # inputs lie between this and its negative
+# Floats lie in [-1, 1], so that the rounding of a long float32 sum stays well within the tolerance.
+_WHOLE_LIMIT = 5
 
 
 class Inputs(NamedTuple):
     a: Array
     b: Array
-    bias: Array | None = None
-    scales: tuple[Array, Array] | None = None
+    bias: "Array | None" = None
+    scales: "tuple[Array, Array] | None" = None
 
 
 class Comparison(NamedTuple):
@@ -44,8 +45,10 @@ def random_inputs(config: MatmulConfig, problem: Shape, seed: int = 0) -> Inputs
     random = np.random.default_rng(seed)
 
     def draw(shape: tuple[int, ...], dtype: DataType, order: Order = "row") -> Array:
-        values = (2 * random.random(shape, np.float32) - 1) * _LIMIT
-        return (values if dtype.is_float else values.round()).astype(dtype.numpy, "C" if order == "row" else "F")
+        values = 2 * random.random(shape, np.float32) - 1
+        return (values if dtype.is_float else np.rint(values * _WHOLE_LIMIT)).astype(
+            dtype.numpy, "C" if order == "row" else "F"
+        )
 
     def powers_of_two(*shape: int) -> Array:
         return np.exp2(random.integers(-2, 1, shape)).astype(float8_e8m0.numpy)

@@ -64,7 +64,9 @@ class BlockSwizzle:
         return first + within, along - 1 - step if band % 2 else step
 
 
-def blocks_of_core(scheduler: Scheduler, problem: Shape, tile: Shape, core: int, cores: int) -> Iterator[Block]:
+def blocks_of_core(
+    scheduler: Scheduler, problem: Shape, tile: Shape, core: int, cores: int
+) -> Iterator[Block]:
     """Tasks are dealt to the cores in turn."""
     tiles = problem.in_tiles(tile)
     for task in range(core, tiles.m * tiles.n, cores):

@@ -44,7 +44,9 @@ class Stages:
         self, buffer: Buffer, position: asc.TPosition, dtype: DataType, freed: Fence, resident: bool = False
     ) -> None:
         addresses = range(buffer.address, buffer.end, buffer.stage_bytes)
-        self.tensors = [asc.LocalTensor(dtype, position, at, buffer.stage_bytes // dtype.size) for at in addresses]
+        self.tensors = [
+            asc.LocalTensor(dtype, position, at, buffer.stage_bytes // dtype.size) for at in addresses
+        ]
         self._rotation = Rotation(buffer.stages, resident)
         self._last_reader = [-1] * buffer.stages
         self._freed = freed

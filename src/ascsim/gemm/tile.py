@@ -9,7 +9,18 @@ from typing import Any
 import ascsim.lang as asc
 from ascsim.chips import Chip
 from ascsim.gemm.config import MX_GROUP, Order
-from ascsim.gemm.layout import FRACTAL_ROWS, Layout, Matrix, block_elements, ceil_div, nN, nZ, round_up, zN, zZ
+from ascsim.gemm.layout import (
+    FRACTAL_ROWS,
+    Layout,
+    Matrix,
+    block_elements,
+    ceil_div,
+    nN,
+    nZ,
+    round_up,
+    zN,
+    zZ,
+)
 from ascsim.isa import dtypes as t
 from ascsim.isa.dtypes import DataType
 from ascsim.isa.target import ARCH_950
@@ -50,7 +61,9 @@ def copy_gm_to_l1(chip: Chip, dst: Matrix, src: Matrix) -> None:
     if pitch > _MAX_PITCH_A2 and chip.arch != ARCH_950:
         together, pitch = 1, columns
     for row in range(0, rows, together):
-        params = asc.Nd2NzParams(1, min(together, rows - row), columns, 0, pitch, dst.layout.columns.stride // width, 1)
+        params = asc.Nd2NzParams(
+            1, min(together, rows - row), columns, 0, pitch, dst.layout.columns.stride // width, 1
+        )
         asc.data_copy(dst.at(row), src.at(row), params)
 
 
@@ -73,7 +86,7 @@ def copy_scales_to_l1(dst: Any, src: Matrix, tile_depth: int) -> None:
 
 
 class CopyL1ToL0:
-    """The loads of the tile at (row, k) of `src` into `dst`, worked out once and then issued for any stage."""
+    """The loads of the tile at (row, k) of `src` into `dst`, worked out once and issued for any stage."""
 
     def __init__(self, chip: Chip, dtype: DataType, dst: Layout, src: Layout, row: int, k: int) -> None:
         (rows, depth), width = dst.shape, block_elements(dtype)
@@ -94,7 +107,12 @@ class CopyL1ToL0:
         self._offsets = [(dst.offset(0, at), src.offset(row, k + at)) for at in range(0, depth, slab)]
         pairs = depth // _SCALE_PAIR
         self._scale_params = asc.LoadData2DMxParams(
-            row // FRACTAL_ROWS, k // _SCALE_PAIR, ceil_div(rows, FRACTAL_ROWS), pairs, src.shape[1] // _SCALE_PAIR, pairs
+            row // FRACTAL_ROWS,
+            k // _SCALE_PAIR,
+            ceil_div(rows, FRACTAL_ROWS),
+            pairs,
+            src.shape[1] // _SCALE_PAIR,
+            pairs,
         )
 
     def __call__(self, dst: Any, src: Any, scales: Any = None) -> None:
@@ -119,7 +137,9 @@ def _rectangle(dtype: DataType, dst: Layout, src: Layout) -> Any:
     (rows, depth), width = dst.shape, block_elements(dtype)
     (src_down, src_across), (_, dst_across) = _fractal_strides(src), _fractal_strides(dst)
     if src.rows.inner_stride != 1:
-        return asc.LoadData2DParamsV2(0, 0, ceil_div(rows, FRACTAL_ROWS), depth // width, src_across, dst_across)
+        return asc.LoadData2DParamsV2(
+            0, 0, ceil_div(rows, FRACTAL_ROWS), depth // width, src_across, dst_across
+        )
     wide = round_up(rows, max(FRACTAL_ROWS, width)) // width
     return asc.LoadData2DParamsV2(0, 0, depth // FRACTAL_ROWS, wide, src_down, dst_across, if_transpose=True)
 
@@ -131,7 +151,9 @@ def _column(dtype: DataType, dst: Layout, src: Layout) -> tuple[Callable[..., No
     if not transposing or dtype.size == 2:
         return asc.load_data, asc.LoadData2DParams(0, tall, src_down, 0, dst_down - 1, transposing)
     if dtype.size == 1:
-        params = asc.LoadData2dTransposeParams(0, ceil_div(tall, 2), src_down // 2, 2 * dst_down - 1, dst_down - 1)
+        params = asc.LoadData2dTransposeParams(
+            0, ceil_div(tall, 2), src_down // 2, 2 * dst_down - 1, dst_down - 1
+        )
     else:
         params = asc.LoadData2dTransposeParams(0, tall, 1, dst_down - 1, dst_across - 1)
     return asc.load_data_with_transpose, params
