@@ -123,7 +123,7 @@ def perform(op, local, remote):
     match op.kind, op.arguments:
         case "load", (near, far, count, gap):
             shape = asc.DataCopyExtParams(count, 32, 0, gap, 0)
-            asc.data_copy_pad(local[8 * near :], remote[8 * far :], shape, asc.DataCopyPadExtParams(False, 0, 0, 0))
+            asc.data_copy_pad(local[8 * near :], remote[8 * far :], shape, asc.DataCopyPadExtParams(I32))
         case "store", (near, far, count, gap):
             asc.data_copy(remote[8 * far :], local[8 * near :], asc.DataCopyParams(count, 1, 0, gap))
         case "fill", (near, mask, count, gap):

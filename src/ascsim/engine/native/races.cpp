@@ -37,6 +37,7 @@ public:
 
     // At least one of the two is a store.
     void Compare(const Access& earlier) {
+        reported_ = nullptr;
         if (Ordered(earlier)) {
             if (region_.global()) CompareOrdered(earlier);
         } else if (Intersects(earlier.bytes, access_.bytes)) {
@@ -54,6 +55,7 @@ public:
     bool Outdates(const Access& earlier) const {
         const unsigned lenient = access_.traits & (Access::kAtomic | kGated | kRounded);
         if ((earlier.traits & lenient) != lenient) return false;
+        if (&earlier == reported_) return true;  // what follows from one race is not another
         return (earlier.core == access_.core && earlier.pipe == access_.pipe) || Ordered(earlier);
     }
 
@@ -91,8 +93,7 @@ private:
         if (both & (Access::kAtomic | kGated)) return;
         if (earlier.core == access_.core && AutoSync(earlier)) {
             if (region_.global()) CompareOrdered(earlier);
-        } else if (!region_.global()) {
-            core_.Report(Pair("race", earlier));
+        } else if (!region_.global()) { core_.Report(Pair("race", earlier)); reported_ = &earlier;
         } else if (both & Access::kWrite) {
             SuspectOverwrite(earlier);
         } else {
@@ -163,6 +164,7 @@ private:
     Region& region_;
     Access& access_;
     Clock& known_;
+    const Access* reported_ = nullptr;
 };
 
 // Drops from the history what the new access outdates, and gives the entry that it can take over, if any.
