@@ -1,0 +1,39 @@
+import subprocess
+import sys
+
+from ascsim.cxx import generate, reference
+
+
+def test_a_section_holds_what_the_source_names_and_what_that_needs():
+    text = generate.section("instructions_2201", {"Div"})
+    assert " Div(" in text
+    assert "struct BinaryRepeatParams" in text
+    assert " Mmad(" not in text
+    assert "struct MmadParams" not in text
+
+
+def test_an_enumerator_calls_for_its_plain_enumeration():
+    assert "enum pipe_t" in generate.section("basics_2201", {"PIPE_MTE2"})
+    assert generate.section("basics_2201", {"unrelated"}) == ""
+
+
+def test_constants_are_those_of_the_chip():
+    assert "= 196608;" in generate.section("basics_2201", {"TOTAL_UB_SIZE"})
+    assert "= 262144;" in generate.section("basics_3510", {"TOTAL_L0C_SIZE"})
+
+
+def test_a_cached_section_does_not_import_the_instructions():
+    generate.section("basics_2201", {"TPosition"})
+    script = (
+        "import sys; from ascsim.cxx import generate;"
+        "assert 'enum class TPosition' in generate.section('basics_2201', {'TPosition'});"
+        "assert 'ascsim.isa.vector' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+
+
+def test_the_reference_shows_support_per_chip():
+    rows = {line.split(" | ")[0]: line.split(" | ") for line in reference.render().splitlines()}
+    assert rows["| `Div`"][3:6] == ["half, float"] * 3
+    assert rows["| `Mutex::Lock`"][3:] == ["-", "-", "-", "yes |"]
+    assert not any("Detail::" in name for name in rows)
