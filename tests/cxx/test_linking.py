@@ -148,3 +148,23 @@ def test_checks_can_be_turned_off_when_a_checked_program_runs(project, monkeypat
     assert "racy.asc:1" in checked.stderr
     monkeypatch.setenv("ASCSIM_CHECK", "0")
     assert output() == "1 0 0 0 0 0"
+
+
+@pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
+def test_gdb_stops_on_an_instruction_and_steps_over_it(project):
+    (project / "stepped.asc").write_text(
+        """#include "kernel_operator.h"
+        __global__ __vector__ void k(int value) {
+            AscendC::PipeBarrier<PIPE_V>();
+            AscendC::PipeBarrier<PIPE_ALL>();
+        }
+        void Launch(int*, void* stream) { k<<<1, 0, stream>>>(42); }"""
+    )
+    cc("-g main.cpp stepped.asc -o demo")
+    script = ["set breakpoint pending on", "break stepped.asc:3", "run", "next"]
+    command = ["gdb", "-nx", "-batch", "-iex=set debuginfod enabled off", *(f"-ex={line}" for line in script)]
+    result = subprocess.run([*command, "./demo"], capture_output=True, text=True, timeout=120, check=False)
+    if "ptrace" in result.stderr:
+        pytest.skip("this system does not allow debugging")
+    assert "(value=42)" in result.stdout
+    assert result.stdout.splitlines()[-1].split() == ["4", "AscendC::PipeBarrier<PIPE_ALL>();"]

@@ -9,7 +9,7 @@ from ascsim.chips import Chip
 from ascsim.cxx import generate, toolchain
 from ascsim.cxx.flags import Options
 from ascsim.cxx.messages import explain
-from ascsim.cxx.precompiled import precompile_system_headers
+from ascsim.cxx.precompiled import precompile, split_system_headers
 from ascsim.cxx.preprocessed import ENGINE_INCLUDE, GENERATED, INCLUDE, Origin, Preprocessed, as_bytes, quote
 from ascsim.engine.cache import cached
 from ascsim.engine.errors import CompileError
@@ -36,10 +36,23 @@ _QUIET = tuple(
         *("unknown-attributes", "ignored-attributes", "unknown-pragmas", "ignored-pragmas", "pass-failed"),
         *("duplicate-decl-specifier", "macro-redefined", "invalid-source-encoding", "vla-cxx-extension"),
         *("c++20-extensions", "c99-designator", "gnu-line-marker", "unused-command-line-argument"),
-        *("return-type-c-linkage", "undefined-inline", "register", "pragma-once-outside-header"),
+        *(
+            "return-type-c-linkage",
+            "undefined-inline",
+            "register",
+            "pragma-once-outside-header",
+            "format-security",
+        ),
     )
 )
-_EVERY_PASS = ("-fPIC", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-addrsig")
+_EVERY_PASS = (
+    "-fPIC",
+    "-fwrapv",
+    "-fno-strict-aliasing",
+    "-fno-strict-return",
+    "-ffp-contract=off",
+    "-fno-addrsig",
+)
 _DEVICE = (
     *("-ffunction-sections", "-fdata-sections", "-fno-math-errno"),
     "-fno-finite-loops",  # or clang deletes loops that poll
@@ -106,20 +119,20 @@ class Compilation:
     def _compile(self, which: Pass, text: str, shortcuts: bool) -> Path:
         language = [*self._flags(which), *_EVERY_PASS, *_MESSAGES, *_QUIET]
         flags = [*language, *self._code_flags(which), "-x", "cpp-output" if self.is_c else "c++-cpp-output"]
+        headers, rest = split_system_headers(text) if shortcuts and not self.is_c else ("", text)
+        rest = _with_generated_sections(rest)
+        if self._is_debugged(which):
+            rest = _stepped_over(rest)
 
         def build(folder: Path) -> None:
-            rest, header_flags = text, list[str]()
-            if shortcuts and not self.is_c:
-                rest, header_flags = precompile_system_headers(Preprocessed(text), language, self.runner)
-            (folder / "unit.ii").write_bytes(_with_generated_sections(rest).encode("latin-1"))
+            header_flags = precompile(headers, language, self.runner) if headers else []
+            (folder / "unit.ii").write_bytes(rest.encode("latin-1"))
             command = [*toolchain.clang(), *flags, *header_flags, "-fdebug-compilation-dir=/"]
             _, messages = self.runner.run([*command, "-c", "unit.ii", "-o", "unit.o"], cwd=folder)
             (folder / "unit.ii").unlink()
             (folder / "warnings.txt").write_text(messages, encoding="utf-8")
 
-        folder = cached(
-            "unit", [*toolchain.identity(), generate.fingerprint(), *flags, text.encode("latin-1")], build
-        )
+        folder = cached("unit", [*toolchain.identity(), *flags, headers, rest], build)
         self.warnings.append((folder / "warnings.txt").read_text(encoding="utf-8"))
         return folder / "unit.o"
 
@@ -130,10 +143,13 @@ class Compilation:
         other_language = [flag for flag in flags if flag.startswith("-std=") and ("++" in flag) == self.is_c]
         return [*([] if self.is_c else ["-std=gnu++17"]), *(f for f in flags if f not in other_language)]
 
+    def _is_debugged(self, which: Pass) -> bool:
+        return _last(self._flags(which), "-g") not in (None, "-g0")
+
     def _code_flags(self, which: Pass) -> list[str]:
         flags = self._flags(which)
         level = _last(flags, "-O")
-        debugging = _last(flags, "-g") not in (None, "-g0")
+        debugging = self._is_debugged(which)
         # Findings need line tables. Version 4 is the quickest to read.
         information = ["-gdwarf-4", "-g" if debugging else "-gline-tables-only"]
         if which is Pass.HOST:
@@ -175,3 +191,13 @@ def _with_generated_sections(text: str) -> str:
         return f'# 1 "{GENERATED}"\n{section}\n# {line + 1} {quote(as_bytes(path))}'
 
     return _GENERATED_SECTION.sub(splice, text)
+
+
+def _stepped_over(text: str) -> str:
+    """Gives the code of our inline functions the caller's line, or gdb could not stop on an instruction."""
+    return "".join(
+        text[start:end].replace("gnu::always_inline", "gnu::always_inline, gnu::nodebug")
+        if origin is Origin.OURS
+        else text[start:end]
+        for start, end, origin in Preprocessed(text).runs
+    )

@@ -18,13 +18,14 @@ _ENTER_OR_LEAVE = re.compile(r'" [12](?=( 3)?( 4)?$)', re.MULTILINE)
 _NOT_FOR_PARSING = ("-O", "-g", "-D", "-U")
 
 
-def precompile_system_headers(
-    source: Preprocessed, flags: Sequence[str], runner: toolchain.Runner
-) -> tuple[str, list[str]]:
-    """The text without its system headers, and the flags that supply them."""
-    headers, rest = _split(source)
-    if len(headers) < _WORTHWHILE_BYTES:
-        return source.text, []
+def split_system_headers(text: str) -> tuple[str, str]:
+    """The headers that are worth precompiling, if any, and the rest of the text."""
+    headers, rest = _split(Preprocessed(text))
+    return (headers, rest) if len(headers) >= _WORTHWHILE_BYTES else ("", text)
+
+
+def precompile(headers: str, flags: Sequence[str], runner: toolchain.Runner) -> list[str]:
+    """The flags that supply these headers to a compilation."""
     flags = [flag for flag in flags if not flag.startswith(_NOT_FOR_PARSING)]
 
     def build(folder: Path) -> None:
@@ -36,7 +37,7 @@ def precompile_system_headers(
 
     header = cached("precompiled", [*toolchain.identity(), *flags, headers], build) / "system.pch"
     # The passes differ in how they generate code, which clang would take for a mismatch.
-    return rest, ["-Xclang", "-include-pch", "-Xclang", str(header), "-Xclang", "-fno-validate-pch"]
+    return ["-Xclang", "-include-pch", "-Xclang", str(header), "-Xclang", "-fno-validate-pch"]
 
 
 def _split(source: Preprocessed) -> tuple[str, str]:
