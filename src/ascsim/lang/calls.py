@@ -79,7 +79,8 @@ class _Packer:
         if isinstance(kind, kinds.ArrayKind):
             # A mask of 32-bit lanes may leave out its second word.
             short = isinstance(kind.item, kinds.IntKind)
-            form = "({0}[{1}] if len({0}) > {1} else 0)" if short else "{0}[{1}]"
+            # A list of slices stops at its rank, and what stands in for the rest is never read.
+            form = "({0}[{1}] if len({0}) > {1} else 0)" if short else "{0}[min({1}, len({0}) - 1)]"
             return [(form.format(value, index), kind.item) for index in range(kind.length)]
         return []
 

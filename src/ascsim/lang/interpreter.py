@@ -17,10 +17,8 @@ _Entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _OWN_FILES = (str(Path(__file__).parent), "<ascsim.lang")
 
 
-def _raise_in(thread: int, exception: type[BaseException] | None) -> None:
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(
-        ctypes.c_ulong(thread), exception and ctypes.py_object(exception)
-    )
+def _raise_in(thread: int, exception: type[BaseException]) -> None:
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(exception))
 
 
 def _site_of_error(error: BaseException, kernel_file: str) -> int:
@@ -40,6 +38,7 @@ class Interpreter:
         self._body, self._file = body, file
         self._trace = sys.gettrace()
         self._threads: set[int] = set()
+        self._interrupted = False
         self._entries = [_Entry(lambda _, target=target: self._run(target)) for target in (cube, vector)]
         self.cube_entry, self.vector_entry = (
             ctypes.cast(entry, ctypes.c_void_p).value for entry in self._entries
@@ -47,6 +46,7 @@ class Interpreter:
         self.error: BaseException | None = None  # the first that the kernel raised
 
     def interrupt(self) -> None:
+        self._interrupted = True
         for thread in list(self._threads):
             _raise_in(thread, core.Stop)
 
@@ -63,8 +63,11 @@ class Interpreter:
                     core.running.pipe.destroy()
             finally:
                 self._threads.discard(thread)
-                _raise_in(thread, None)  # takes back an interrupt that is on its way
                 sys.settrace(None)
+                if self._interrupted:
+                    # Takes the place of an interrupt that is on its way. Cancelling one would leave CPython
+                    # looking for it for ever, which slows all code and hangs any that is being traced.
+                    _raise_in(thread, core.Stop)
         except BaseException as error:  # noqa: BLE001 - nothing may unwind into the engine
             self._threads.discard(thread)
             self._report(error)
