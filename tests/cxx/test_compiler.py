@@ -30,6 +30,9 @@ __global__ __aicore__ void by_key() {
     KERNEL_TASK_TYPE(7, KERNEL_TYPE_AIC_ONLY);
 }
 template <bool on_cube, class... T> __global__ __aicore__ void chosen(T...) { on_cube ? Cube() : Vector(); }
+template <int N> __global__ __aicore__ void special();
+template <> __global__ __aicore__ void special<1>() { Cube(); }
+template <> __global__ __aicore__ void special<2> () { Vector(); }
 void host() { chosen<true><<<1>>>(); chosen<false><<<1>>>(1, 2.f); }
 """
 
@@ -63,8 +66,8 @@ def kinds(compiled):
 
 def test_core_kind_is_declared_or_follows_from_what_a_kernel_reaches(write):
     assert kinds(compile_object(write(KINDS), A2)) == {
-        **dict.fromkeys(["scalar", "vector", "by_key", "chosen<false, int, float>"], "VECTOR"),
-        **dict.fromkeys(["cube", "guarded", "declared_cube", "chosen<true>"], "CUBE"),
+        **dict.fromkeys(["scalar", "vector", "by_key", "special<2>", "chosen<false, int, float>"], "VECTOR"),
+        **dict.fromkeys(["cube", "guarded", "declared_cube", "special<1>", "chosen<true>"], "CUBE"),
         **dict.fromkeys(["both", "by_task"], "MIX_1_2"),
         "declared_mix": "MIX_1_1",
     }

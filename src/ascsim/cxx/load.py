@@ -105,14 +105,14 @@ class Kernels:
         build = self._build(None)
         function, bracket, arguments = name.partition("<")
         templates = _matching(function.strip(), build.templates)
-        if bracket and templates:
+        names = _matching(name, [kernel.name for kernel, _ in build.kernels])
+        if bracket and templates and not names:
             if len(templates) > 1:
                 raise ValueError(f"{name!r} is ambiguous: {'; '.join(templates)}")
             if not re.fullmatch(r"[^;#\n]*>\s*", arguments):
                 raise ValueError(f"{name!r} is not a kernel's name with template arguments")
             found = [each for each in self._build(f"{templates[0]}<{arguments}").kernels if each[0].is_wanted]
         else:
-            names = _matching(name, [kernel.name for kernel, _ in build.kernels])
             found = [each for each in build.kernels if each[0].name in names]
         if len(found) > 1:
             raise ValueError(f"{name!r} is ambiguous: {'; '.join(kernel.signature for kernel, _ in found)}")

@@ -89,7 +89,7 @@ def template_names(source: Preprocessed, kernels: list[Definition]) -> list[str]
 def stub_edits(source: Preprocessed, kernel: Definition, module: str) -> Iterator[Edit]:
     names, naming = _parameter_names(source, kernel)
     yield from naming
-    arguments = ", ".join([f"::{module}", "__PRETTY_FUNCTION__", *names])
+    arguments = ", ".join([f"::{module}", _signature(source, kernel), *names])
     yield Edit(kernel.body[0] + 1, kernel.body[1], f"{_GLUE}Launch({arguments});")
 
 
@@ -107,7 +107,9 @@ def entry_edits(source: Preprocessed, kernel: Definition) -> Iterator[Edit]:
     )
     for word in _FUNCTION_NAME.finditer(source.code, first, last):
         yield Edit(*word.span(), quote(kernel.name))
-    description = f"__PRETTY_FUNCTION__, {quote(kernel.name)}, {quote(','.join(names))}, {kernel.kind}"
+    description = ", ".join(
+        [_signature(source, kernel), quote(kernel.name), quote(",".join(names)), kernel.kind]
+    )
     yield Edit(
         last,
         last + 1,
@@ -116,6 +118,18 @@ def entry_edits(source: Preprocessed, kernel: Definition) -> Iterator[Edit]:
         # The reference lets cxx/records.py go from a kernel's symbol to its record.
         f'asm volatile("" :: "r"(&ascsim_record)); ascsim_kernel::ascsim_body({", ".join(names)}); }}',
     )
+
+
+def _signature(source: Preprocessed, kernel: Definition) -> str:
+    """A C++ string that tells the kernel from all others, and is the same in every pass."""
+    first, last = kernel.parameters
+    name = re.compile(rf"\b{re.escape(kernel.name)}\s*<").search(source.code, kernel.marker[1], first)
+    if name is None or not source.code[name.end() : first].rstrip().endswith(">"):
+        return "__PRETTY_FUNCTION__"
+    # That would leave out the template arguments of an explicit specialisation.
+    declarator = source.flat(name.start(), first).rstrip() + source.flat(first, last + 1)
+    path = filter(None, [*enclosing_scopes(source, first), " ".join(strip_markers(declarator).split())])
+    return quote(f"void {'::'.join(path)}")
 
 
 def _name_and_parameters(source: Preprocessed, start: int) -> tuple[str, tuple[int, int]] | None:
