@@ -69,6 +69,7 @@ def test_an_aborted_kernel_fails_the_synchronisation_and_gives_one_finding(built
     [
         ("long-copy", "out-of-bounds", {"the long copy"}),
         ("free-twice", "bad-argument", {"the second free"}),
+        ("unsupported", "unsupported", {"the unmapping"}),
         ("no-blocks", "bad-argument", set()),
     ],
 )
@@ -107,3 +108,10 @@ def test_ctrl_c_gives_130_and_leaves_no_process(command):
         assert process.communicate(timeout=60)[1] == ""
     assert process.returncode == 130
     assert not Path(f"/proc/{program}").exists()
+
+
+def test_killing_the_command_leaves_no_process(command):
+    with subprocess.Popen([*command, "spin"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.kill()
+        assert process.communicate(timeout=60) == (b"", b"")

@@ -65,6 +65,10 @@ def _objects() -> list[Path]:
         with ThreadPoolExecutor() as pool:
             list(pool.map(compile_one, sources))
 
-    key = [*command, platform.machine(), *(path.read_bytes() for path in (*sources, *headers))]
+    key: list[str | bytes] = [
+        *command,
+        platform.machine(),
+        *(path.read_bytes() for path in (*sources, *headers)),
+    ]
     folder = cached("runtime-objects", key, compile_all)
     return [folder / f"{source.stem}.o" for source in sources]

@@ -15,7 +15,7 @@ from typing import Protocol
 
 from ascsim.chips import Chip, find_chip
 from ascsim.cxx.platform import pack_platform
-from ascsim.engine import diagnosis, launch, machine, service, symbols
+from ascsim.engine import launch, machine, service, symbols
 from ascsim.engine.device import Device
 from ascsim.engine.findings import Finding, Site
 from ascsim.engine.launch import Launch
@@ -123,7 +123,9 @@ class Translator:
         return struct.pack("qqd", bool(errors), fault, -1 if done.duration_us is None else done.duration_us)
 
     def _host_read(self, raw_findings: bytes) -> bytes:
-        findings = diagnosis.diagnose(raw_findings)
+        from ascsim.engine.diagnosis import diagnose
+
+        findings = diagnose(raw_findings)
         self._observer.add_findings(findings)
         return b"1" if any(finding.severity == "error" for finding in findings) else b""
 

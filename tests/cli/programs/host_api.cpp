@@ -39,6 +39,25 @@ static void streams() {
     EXPECT(aclrtDestroyStream(stream) == 0 && aclrtSynchronizeStream(stream) == 107003);
 }
 
+static void capture() {
+    aclrtStream first, second;
+    aclrtEvent fork;
+    aclmdlRI graph;
+    int count = 0;
+    const aclrtHostFunc add = [](void* value) { *static_cast<int*>(value) += 1; };
+    const aclrtHostFunc multiply = [](void* value) { *static_cast<int*>(value) *= 10; };
+    EXPECT(!aclrtCreateStream(&first) && !aclrtCreateStream(&second) && !aclrtCreateEvent(&fork));
+    EXPECT(aclmdlRICaptureEnd(first, &graph) == 107029);
+    EXPECT(!aclmdlRICaptureBegin(first, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL) &&
+           !aclrtLaunchHostFunc(first, add, &count));
+    EXPECT(!aclrtRecordEvent(fork, first) && !aclrtStreamWaitEvent(second, fork));
+    EXPECT(!aclrtLaunchHostFunc(second, multiply, &count) && aclrtSynchronizeStream(first) == 107027);
+    EXPECT(!aclrtRecordEvent(fork, second) && !aclrtStreamWaitEvent(first, fork));
+    EXPECT(!aclmdlRICaptureEnd(first, &graph) && count == 0);
+    EXPECT(!aclmdlRIExecuteAsync(graph, first) && !aclmdlRIExecuteAsync(graph, first) && count == 110);
+    EXPECT(!aclmdlRIDestroy(graph) && aclmdlRIExecuteAsync(graph, first) == 107000);
+}
+
 static void platform() {
     using namespace platform_ascendc;
     EXPECT(!PlatformAscendCManager::GetInstance("NoSuchChip"));
@@ -86,6 +105,7 @@ int main(int argc, char** argv) {
     EXPECT(aclrtSetDevice(0) == 0);
     memory();
     streams();
+    capture();
     platform();
     secure_strings();
     EXPECT(aclrtResetDevice(0) == 0 && aclrtCreateStream(&stream) == 107002);

@@ -3,6 +3,7 @@
 #include <acl/acl.h>
 #include <platform/platform_infos_def.h>
 
+#include <functional>
 #include <mutex>
 #include <string>
 
@@ -27,6 +28,12 @@ aclError misuse(const char* kind, const void* site, const char* call, const std:
 
 aclError need_context(const char* call);
 aclError need_stream(const char* call, aclrtStream stream);
+
+// Does the work at once, unless the stream is being captured. The stream must be valid.
+aclError enqueue(const char* name, aclrtStream stream, std::function<aclError()> work);
+// The graph that a stream is being captured into, or null. Waiting for a captured event joins its capture.
+aclmdlRI capture_of(aclrtStream stream);
+void join_capture(aclrtStream stream, aclmdlRI graph);
 
 // Set by a launch that a chip would have aborted. Synchronising gives it until the device is reset.
 extern aclError device_fault;

@@ -58,26 +58,8 @@ bool wait_until(ascsim_launch* launch, double deadline) {
     return late;
 }
 
-}  // namespace
-
-void ascsim_enqueue_kernel(const ascsim_kernel* kernel, int64_t blocks, uint64_t, void* stream,
-                           const void* arguments, size_t size) {
-    const auto lock = lock_device();
-    if (blocks < 1 || blocks > kMaxBlocks) {
-        misuse(
-            "bad-argument", nullptr, kernel->name,
-            "a launch takes 1 to " + std::to_string(kMaxBlocks) + " blocks, not " + std::to_string(blocks));
-        return;
-    }
-    if (stream && need_stream(kernel->name, stream)) {
-        misuse("bad-argument", nullptr, kernel->name,
-               "the launch's stream was never created, or has been destroyed");
-        return;
-    }
+void run(const ascsim_kernel* kernel, int64_t blocks, std::vector<Line> aligned, size_t size) {
     const double deadline = session().deadline;
-    std::vector<Line> aligned(size / sizeof(Line) + 1);
-    if (size) std::memcpy(aligned.data(), arguments, size);
-
     ascsim_launch_spec spec{};
     spec.machine = machine_for(*kernel).data();
     spec.memory = global_memory();
@@ -106,4 +88,28 @@ void ascsim_enqueue_kernel(const ascsim_kernel* kernel, int64_t blocks, uint64_t
     if (verdict.fault) device_fault = static_cast<aclError>(verdict.fault);
     if (verdict.failed) note_error_finding();
     if (late && verdict.failed) end_after_timeout();
+}
+
+}  // namespace
+
+void ascsim_enqueue_kernel(const ascsim_kernel* kernel, int64_t blocks, uint64_t, void* stream,
+                           const void* arguments, size_t size) {
+    const auto lock = lock_device();
+    if (blocks < 1 || blocks > kMaxBlocks) {
+        misuse(
+            "bad-argument", nullptr, kernel->name,
+            "a launch takes 1 to " + std::to_string(kMaxBlocks) + " blocks, not " + std::to_string(blocks));
+        return;
+    }
+    if (stream && need_stream(kernel->name, stream)) {
+        misuse("bad-argument", nullptr, kernel->name,
+               "the launch's stream was never created, or has been destroyed");
+        return;
+    }
+    std::vector<Line> aligned(size / sizeof(Line) + 1);
+    if (size) std::memcpy(aligned.data(), arguments, size);
+    enqueue(kernel->name, stream, [=] {
+        run(kernel, blocks, aligned, size);
+        return ACL_SUCCESS;
+    });
 }

@@ -144,6 +144,13 @@ aclError fill(void* data, size_t maxCount, int32_t value, size_t count, const vo
     return ACL_SUCCESS;
 }
 
+template <typename Work, typename... Arguments>
+aclError enqueue_call(aclrtStream stream, const void* site, const char* call, Work work,
+                      Arguments... arguments) {
+    ASCSIM_TRY(need_stream(call, stream));
+    return enqueue(call, stream, [=] { return work(arguments..., site, call); });
+}
+
 }  // namespace
 
 #define CALLER __builtin_return_address(0), __func__
@@ -217,8 +224,7 @@ aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count, a
 
 aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind kind,
                           aclrtStream stream) {
-    ASCSIM_TRY(need_stream(__func__, stream));
-    return copy(dst, destMax, src, count, kind, CALLER);
+    return enqueue_call(stream, CALLER, copy, dst, destMax, src, count, kind);
 }
 
 aclError aclrtMemcpy2d(void* dst, size_t dpitch, const void* src, size_t spitch, size_t width, size_t height,
@@ -228,8 +234,19 @@ aclError aclrtMemcpy2d(void* dst, size_t dpitch, const void* src, size_t spitch,
 
 aclError aclrtMemcpy2dAsync(void* dst, size_t dpitch, const void* src, size_t spitch, size_t width,
                             size_t height, aclrtMemcpyKind kind, aclrtStream stream) {
-    ASCSIM_TRY(need_stream(__func__, stream));
-    return copy_rows(dst, dpitch, src, spitch, width, height, kind, CALLER);
+    return enqueue_call(stream, CALLER, copy_rows, dst, dpitch, src, spitch, width, height, kind);
+}
+
+aclError aclrtMemcpyBatchAsync(void** dsts, size_t* destMaxs, void** srcs, size_t* sizes, size_t numBatches,
+                               aclrtMemcpyBatchAttr*, size_t*, size_t, size_t* failIndex,
+                               aclrtStream stream) {
+    ASCSIM_REQUIRE(dsts && destMaxs && srcs && sizes && failIndex);
+    for (size_t& i = *failIndex = 0; i < numBatches; ++i) {
+        ASCSIM_TRY(
+            enqueue_call(stream, CALLER, copy, dsts[i], destMaxs[i], srcs[i], sizes[i], ACL_MEMCPY_DEFAULT));
+    }
+    *failIndex = SIZE_MAX;
+    return ACL_SUCCESS;
 }
 
 aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t count) {
@@ -237,8 +254,7 @@ aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t count)
 }
 
 aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t count, aclrtStream stream) {
-    ASCSIM_TRY(need_stream(__func__, stream));
-    return fill(devPtr, maxCount, value, count, CALLER);
+    return enqueue_call(stream, CALLER, fill, devPtr, maxCount, value, count);
 }
 
 // The host writes this memory directly, so it has to count as defined.

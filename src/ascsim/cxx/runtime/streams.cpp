@@ -9,9 +9,14 @@ using namespace ascsim::runtime;
 
 namespace {
 
+struct Event {
+    std::optional<double> clock_us;  // when it was recorded
+    aclmdlRI capture = nullptr;      // the graph that it was recorded in
+};
+
 // State is never destroyed, since the program's own destructors may still call in.
 auto& streams = *new std::set<aclrtStream>;
-auto& events = *new std::map<aclrtEvent, std::optional<double>>;  // the clock when each was recorded
+auto& events = *new std::map<aclrtEvent, Event>;
 
 // Handles are never reused, so a stale one is always noticed.
 void* new_handle() {
@@ -26,13 +31,15 @@ aclError need_event(const char* call, aclrtEvent event) {
 
 aclError need_recorded(const char* call, aclrtEvent event) {
     ASCSIM_TRY(need_event(call, event));
-    return events[event] ? ACL_SUCCESS
-                         : fail(ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID, call, "the event was not recorded");
+    return events[event].clock_us
+               ? ACL_SUCCESS
+               : fail(ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID, call, "the event was not recorded");
 }
 
 aclError synchronize(const char* call, aclrtStream stream) {
     const auto lock = lock_device();
     ASCSIM_TRY(need_stream(call, stream));
+    if (capture_of(stream)) return fail(ACL_ERROR_RT_STREAM_CAPTURED, call, "the stream is being captured");
     return device_fault ? fail(device_fault, call, "a kernel was aborted; see its finding") : ACL_SUCCESS;
 }
 
@@ -40,7 +47,7 @@ aclError set_event(const char* call, aclrtEvent event, aclrtStream stream, bool 
     const auto lock = lock_device();
     ASCSIM_TRY(need_event(call, event));
     ASCSIM_TRY(need_stream(call, stream));
-    events[event] = recorded ? std::optional(device_clock_us) : std::nullopt;
+    events[event] = recorded ? Event{device_clock_us, capture_of(stream)} : Event{};
     return ACL_SUCCESS;
 }
 
@@ -90,15 +97,17 @@ aclError aclrtSynchronizeDeviceWithTimeout(int32_t) { return synchronize(__func_
 aclError aclrtLaunchHostFunc(aclrtStream stream, aclrtHostFunc fn, void* args) {
     ASCSIM_REQUIRE(fn != nullptr);
     ASCSIM_TRY(need_stream(__func__, stream));
-    fn(args);
-    return ACL_SUCCESS;
+    return enqueue(__func__, stream, [=] {
+        fn(args);
+        return ACL_SUCCESS;
+    });
 }
 
 aclError aclrtCreateEvent(aclrtEvent* event) {
     const auto lock = lock_device();
     ASCSIM_REQUIRE(event != nullptr);
     ASCSIM_TRY(need_context(__func__));
-    events[*event = new_handle()] = std::nullopt;
+    events[*event = new_handle()] = {};
     return ACL_SUCCESS;
 }
 
@@ -136,7 +145,9 @@ aclError aclrtSynchronizeEvent(aclrtEvent event) {
 aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
     const auto lock = lock_device();
     ASCSIM_TRY(need_event(__func__, event));
-    return need_stream(__func__, stream);
+    ASCSIM_TRY(need_stream(__func__, stream));
+    join_capture(stream, events[event].capture);
+    return ACL_SUCCESS;
 }
 
 aclError aclrtEventElapsedTime(float* ms, aclrtEvent startEvent, aclrtEvent endEvent) {
@@ -144,7 +155,7 @@ aclError aclrtEventElapsedTime(float* ms, aclrtEvent startEvent, aclrtEvent endE
     ASCSIM_REQUIRE(ms != nullptr);
     ASCSIM_TRY(need_recorded(__func__, startEvent));
     ASCSIM_TRY(need_recorded(__func__, endEvent));
-    *ms = static_cast<float>((*events[endEvent] - *events[startEvent]) / 1000);
+    *ms = static_cast<float>((*events[endEvent].clock_us - *events[startEvent].clock_us) / 1000);
     return ACL_SUCCESS;
 }
 
@@ -152,6 +163,6 @@ aclError aclrtEventGetTimestamp(aclrtEvent event, uint64_t* timestamp) {
     const auto lock = lock_device();
     ASCSIM_REQUIRE(timestamp != nullptr);
     ASCSIM_TRY(need_recorded(__func__, event));
-    *timestamp = static_cast<uint64_t>(*events[event]);
+    *timestamp = static_cast<uint64_t>(*events[event].clock_us);
     return ACL_SUCCESS;
 }

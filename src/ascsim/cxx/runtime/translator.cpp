@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -122,6 +123,7 @@ void start_translator() {
             connection = std::atoi(inherited);
             fcntl(connection, F_SETFD, FD_CLOEXEC);
             unsetenv(kInheritedSocket);
+            prctl(PR_SET_PDEATHSIG, SIGKILL);  // an endless kernel must not outlive a killed `ascsim run`
         } else {
             spawn();
         }

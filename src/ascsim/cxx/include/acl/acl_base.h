@@ -14,6 +14,7 @@ typedef uint16_t aclFloat16;
 typedef void* aclrtContext;
 typedef void* aclrtStream;
 typedef void* aclrtEvent;
+typedef void* aclmdlRI;
 
 static const aclError ACL_SUCCESS = 0;
 static const aclError ACL_ERROR_NONE = 0;
@@ -36,6 +37,8 @@ static const aclError ACL_ERROR_RT_CONTEXT_NULL = 107002;
 static const aclError ACL_ERROR_RT_STREAM_CONTEXT = 107003;
 static const aclError ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID = 107006;
 static const aclError ACL_ERROR_RT_INVALID_HANDLE = 107017;
+static const aclError ACL_ERROR_RT_STREAM_CAPTURED = 107027;
+static const aclError ACL_ERROR_RT_STREAM_NOT_CAPTURED = 107029;
 static const aclError ACL_ERROR_RT_FEATURE_NOT_SUPPORT = 207000;
 static const aclError ACL_ERROR_RT_MEMORY_ALLOCATION = 207001;
 static const aclError ACL_ERROR_RT_MEMORY_FREE = 207002;
