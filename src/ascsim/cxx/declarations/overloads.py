@@ -39,7 +39,11 @@ def _parameter_type(item: Parameter, overload: Overload) -> str:
         return "int64_t"
     spelled = type_of(item.kind, _from_tensors(overload), f"{item.name}_")
     if isinstance(item.kind, ArrayKind):
-        return f"{spelled} const*"
+        return (
+            f"{_DETAIL}::ArrayArgument<{spelled}>"
+            if isinstance(item.kind.item, IntKind)
+            else f"{spelled} const*"
+        )
     return f"{spelled} const&" if isinstance(item.kind, StructKind | signature.TensorKind) else spelled
 
 
@@ -164,6 +168,14 @@ def _parameter_list(overload: Overload) -> str:
     return ", ".join(reversed(parameters))
 
 
+def _entry(overload: Overload) -> str:
+    """The engine's entry, whose name tells the linker which cores a kernel needs."""
+    if any(item.template and item.name == "mode_id" for item in overload.parameters):
+        # From mode 2 on, a cross-core flag needs the vector cores, even if they do nothing else.
+        return f"(mode_id_ >= 2 ? {_ISSUE[Unit.VECTOR]} : {_ISSUE[Unit.ANY]})"
+    return _ISSUE[overload.instruction.unit]
+
+
 def _function(name: str, overload: Overload) -> str:
     primitive = _from_tensors(overload)
     words = _Words()
@@ -171,7 +183,7 @@ def _function(name: str, overload: Overload) -> str:
         words.add(f"{item.name}_", item.kind)
     head = overload.opcode | len(words.keys) << 32 | len(words.values) << 48
     call = [f"{head:#x}", *words.keys, *words.values]
-    issue = f"{_ISSUE[overload.instruction.unit]}(reinterpret_cast<const int64_t*>(&call))"
+    issue = f"{_entry(overload)}(reinterpret_cast<const int64_t*>(&call))"
     result = "void"
     if overload.instruction.result is not None:
         result = type_of(overload.instruction.result, primitive)

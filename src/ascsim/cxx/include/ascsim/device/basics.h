@@ -102,6 +102,14 @@ private:
     T items_[kCount] = {};
 };
 
+// An array argument. Were it a plain pointer, a literal 0 would fit it as well as an integer parameter.
+template <typename T>
+struct ArrayArgument {
+    ASCSIM_INLINE constexpr ArrayArgument(const T* first) : items(first) {}
+    ASCSIM_INLINE constexpr const T& operator[](int index) const { return items[index]; }
+    const T* items;
+};
+
 // The arguments and the result of a function that is not implemented, and so never returns.
 struct Anything {
     template <typename... T>
