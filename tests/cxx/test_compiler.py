@@ -196,3 +196,9 @@ def test_system_headers_are_parsed_once_for_all_passes_and_edits(write, commands
     assert len(units) == 2, "the host pass does not see the edit"
     assert all("-include-pch" in command for command in units)
     assert not any("-emit-pch" in command for command in commands)
+
+
+def test_wrong_call_shows_the_overloads_that_there_are(write):
+    source = write('#include "kernel_operator.h"\n__global__ void k() { AscendC::Div(1, 2); }')
+    with pytest.raises(CompileError, match=r"(?s)a\.asc:2: error.*\| void Div\(.*LocalTensor<"):
+        compile_device(source, A2)

@@ -1,21 +1,22 @@
 """Makes clang's messages about rewritten text read as messages about what the user wrote."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ascsim.cxx.preprocessed import INCLUDE
+from ascsim.cxx.preprocessed import GENERATED, INCLUDE
 
 _MESSAGE = re.compile(r"(.+?):(\d+): (fatal error|error|warning|note): ")
 _NOISE = re.compile(
     r"In file included from (<built-in>|.*/ascsim/(dialect|glue)\.h)|\d+ (warning|error)s? .*generated"
 )
+_DECORATION = re.compile(r"\[\[.*?\]\] *|\binline | *\{$")
 _MOST_CANDIDATES = 6
 _MOST_COLUMNS = 200
 
 
-def explain(messages: str) -> str:
-    """Adds the user's own source line under each message that is about one."""
+def explain(messages: str, generated: Sequence[str] = ()) -> str:
+    """Adds the source line under each message about the user's code or the generated lines."""
     lines, candidates = [], 0
     for line in messages.replace("::ascsim_kernel::ascsim_body", "").splitlines():
         message = _MESSAGE.match(line)
@@ -23,7 +24,10 @@ def explain(messages: str) -> str:
         if _NOISE.match(line) or candidates > _MOST_CANDIDATES:
             continue
         lines.append(line)
-        if message and not message[1].startswith(str(INCLUDE)):
+        if message and message[1] == GENERATED:
+            for text in generated[int(message[2]) - 1 :][:1]:
+                lines.append("      | " + _DECORATION.sub("", text).strip())
+        elif message and not message[1].startswith(str(INCLUDE)):
             lines += _quotation(Path(message[1]), int(message[2]))
     return "\n".join(lines)
 

@@ -111,16 +111,14 @@ class Compilation:
             return self._compile(which, rewrite(True), shortcuts=True)
         except CompileError:
             pass  # The shortcuts may be at fault, and if they are not, they may have distorted the message.
-        try:
-            return self._compile(which, rewrite(False), shortcuts=False)
-        except CompileError as error:
-            raise CompileError(explain(str(error))) from None
+        return self._compile(which, rewrite(False), shortcuts=False)
 
     def _compile(self, which: Pass, text: str, shortcuts: bool) -> Path:
         language = [*self._flags(which), *_EVERY_PASS, *_MESSAGES, *_QUIET]
         flags = [*language, *self._code_flags(which), "-x", "cpp-output" if self.is_c else "c++-cpp-output"]
         headers, rest = split_system_headers(text) if shortcuts and not self.is_c else ("", text)
-        rest = _with_generated_sections(rest)
+        generated: list[str] = []
+        rest = _with_generated_sections(rest, generated)
         if self._is_debugged(which):
             rest = _stepped_over(rest)
 
@@ -132,7 +130,10 @@ class Compilation:
             (folder / "unit.ii").unlink()
             (folder / "warnings.txt").write_text(messages, encoding="utf-8")
 
-        folder = cached("unit", [*toolchain.identity(), *flags, headers, rest], build)
+        try:
+            folder = cached("unit", [*toolchain.identity(), *flags, headers, rest], build)
+        except CompileError as error:
+            raise CompileError(explain(str(error), generated)) from None
         self.warnings.append((folder / "warnings.txt").read_text(encoding="utf-8"))
         return folder / "unit.o"
 
@@ -178,7 +179,8 @@ def _macros(chip: Chip, which: Pass) -> list[str]:
     return macros
 
 
-def _with_generated_sections(text: str) -> str:
+def _with_generated_sections(text: str, generated: list[str]) -> str:
+    """Also adds the generated lines to `generated`, in the order of their numbers."""
     if not _GENERATED_SECTION.search(text):
         return text
     source = Preprocessed(text)
@@ -188,7 +190,9 @@ def _with_generated_sections(text: str) -> str:
     def splice(pragma: re.Match[str]) -> str:
         path, line = source.locate(pragma.start())
         section = as_bytes(generate.section(pragma[1], identifiers))
-        return f'# 1 "{GENERATED}"\n{section}\n# {line + 1} {quote(as_bytes(path))}'
+        first = len(generated) + 1
+        generated.extend(section.split("\n"))
+        return f'# {first} "{GENERATED}"\n{section}\n# {line + 1} {quote(as_bytes(path))}'
 
     return _GENERATED_SECTION.sub(splice, text)
 
