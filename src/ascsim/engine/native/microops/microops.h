@@ -5,6 +5,7 @@
 
 namespace ascsim {
 
+// clang-format off
 // The 4-bit types take a byte each here, in its low bits; Reduction::kPack and Function::kField pack them.
 enum class Type : uint8_t {
     kBool, kInt8, kUint8, kInt16, kUint16, kInt32, kUint32, kInt64, kUint64,
@@ -29,15 +30,26 @@ enum class Function : uint8_t {
     kFma, kSelect, kCount
 };
 
+// clang-format on
+
 enum class Reduction : uint8_t { kSum, kProduct, kMax, kMin, kArgMax, kArgMin, kPack, kCount };
 
-enum class Rounding : uint8_t { kNearestEven, kNearestAway, kDown, kUp, kTowardZero, kOdd, kNearestZero, kCount };
+enum class Rounding : uint8_t {
+    kNearestEven,
+    kNearestAway,
+    kDown,
+    kUp,
+    kTowardZero,
+    kOdd,
+    kNearestZero,
+    kCount
+};
 
 struct Mode {
     Rounding rounding = Rounding::kNearestEven;
     bool saturate = false;
     bool flush = false;  // subnormal inputs and results become zero
-    uint8_t bits = 0;    // kField, kPack: the field's width. Matmul: mantissa bits kept of each input, if not 0.
+    uint8_t bits = 0;    // kField, kPack: the field's width. Matmul: inputs' mantissa bits, if not 0.
 };
 
 constexpr int kMaxRank = 6;
