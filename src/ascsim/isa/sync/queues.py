@@ -136,8 +136,7 @@ def carve(plan: Plan, position: TPosition, top: U32, end: U32, count: U8, size: 
     """The new top of a TBufPool, or other range, after `count` buffers of `size` bytes."""
     memory = _on_chip(plan, position)
     needed = count * round_up(size, BLOCK_BYTES)
-    # CATLASS reserves more of FIXBUF than the 950 has, and runs on it: only using the excess is a fault.
-    if top + needed > end and plan.target.has_memory(memory) and memory is not Memory.FIXBUF:
+    if top + needed > end and plan.target.has_memory(memory):
         raise Fault(
             "capacity",
             f"{count} x {size} bytes do not fit in {memory.name}: {end - top} are left below {end}",
