@@ -23,7 +23,7 @@ _LANGUAGE = re.compile(
 )
 # Tuning for the real back end, and warnings: our clang is newer, so -Werror would fail on sound code.
 _IGNORED = re.compile(
-    r"--?(cce|asc)-|--(enable-simt|sanitizer|run-mode=|generate-|gcc-toolchain=|no-warnings)"
+    r"--?(cce|asc)-|--(sanitizer|run-mode=|generate-|gcc-toolchain=|no-warnings)"
     r"|-(W|pedantic|pipe$|v$|MP$|f(PIC|pic|PIE|pie|permissive|lto.*|(no-)?(color-)?diagnostics.*)$)"
 )
 _IGNORED_WITH_VALUE = ("-mllvm", "--run-mode", "-Xclang")
@@ -124,6 +124,8 @@ class _Reader:
             if setting not in ("", "on", "off", "true", "false"):
                 raise ValueError(f"--cce-auto-sync must be on or off, not {setting!r}")
             self.values[name] = setting
+        elif word == "--enable-simt":  # such a source includes nothing, and must still compile to be refused
+            self.lists["preprocessor"] += ["-include", "simt_api/asc_simt.h"]
         elif word.startswith(("-MT", "-MQ")):
             self.lists["targets"].append(self._value(word, word[:3]))
         elif flag := next((flag for flag in ("-o", "-x", "-MF") if word.startswith(flag)), None):

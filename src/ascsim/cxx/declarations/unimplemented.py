@@ -89,7 +89,12 @@ _VALUES = (
     "auto, const auto& C, auto...",
     "auto, auto, const auto& C",
 )
-_HEADS = ("typename...", *("typename, " * types + values for types in range(4) for values in _VALUES))
+_HEADS = (
+    "typename...",
+    "auto, typename, typename = void, auto...",
+    "typename, auto, typename",
+    *("typename, " * types + values for types in range(4) for values in _VALUES),
+)
 _IF_STRUCT = ", ::std::enable_if_t<::std::is_class_v<::std::remove_reference_t<decltype(C)>>>* = nullptr"
 
 

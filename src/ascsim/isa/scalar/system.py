@@ -70,7 +70,7 @@ def data_cache_preload(
     """Asks for a line of GM ahead of its use. No effect on values."""
 
 
-@instruction("ICachePreLoad", "icache_preload", archs=_FROM_310P)
+@instruction("ICachePreLoad ::icache_preload", "icache_preload", archs=_FROM_310P)
 def icache_preload(plan: Plan, pre_fetch_len: I64) -> None:
     """Asks for the next instructions ahead of their use. No effect on values."""
 

@@ -30,6 +30,7 @@ class RoundMode(IntEnum):
     CAST_TRUNC = auto()
     CAST_ODD = auto()
     CAST_HYBRID = auto()
+    UNKNOWN = 0xFF  # in the register API, for a conversion that does not round
 
 
 ROUNDINGS = {
@@ -42,7 +43,7 @@ ROUNDINGS = {
     RoundMode.CAST_ODD: Rounding.ODD,
     RoundMode.CAST_HYBRID: Rounding.NEAREST_AWAY,
 }
-_NONE, _RINT, _FLOOR, _CEIL, _ROUND, _TRUNC, _ODD, _HYBRID = (frozenset({mode}) for mode in RoundMode)
+_NONE, _RINT, _FLOOR, _CEIL, _ROUND, _TRUNC, _ODD, _HYBRID = (frozenset({mode}) for mode in ROUNDINGS)
 _FIVE = _RINT | _FLOOR | _CEIL | _ROUND | _TRUNC
 _ANY = _NONE | _FIVE | _ODD
 

@@ -1,4 +1,7 @@
 #pragma once
+// Programs rely on the vendor's header bringing this in.
+#include <algorithm>
+
 #include "../ascsim/host_float.h"
 
 namespace op {

@@ -121,9 +121,6 @@ struct Anything {
     }
 };
 
-// Puts off looking into a type until a template is instantiated, by when it has been generated.
-template <typename Type, typename Parameter>
-using Later = std::conditional_t<sizeof(Parameter*) != 0, Type, void>;
 }  // namespace Detail
 }  // namespace AscendC
 

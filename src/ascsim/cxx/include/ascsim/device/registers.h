@@ -3,8 +3,6 @@
 #include "basics.h"
 
 namespace AscendC {
-enum class RoundMode : uint8_t;
-
 namespace Reg {
 struct RegTrait {
     int REG_NUM = 1;
@@ -29,6 +27,9 @@ enum class DataCopyMode { DATA_BLOCK_COPY = 1 };
 enum class RegLayout { UNKNOWN = -1, ZERO, ONE, TWO, THREE };
 enum class SatMode { UNKNOWN = -1, NO_SAT, SAT };
 enum class ReduceType { SUM, MAX, MIN };
+enum class HighLowPart { LOWEST, HIGHEST };
+enum class IndexOrder { INCREASE_ORDER, DECREASE_ORDER };
+enum class MaskDist { DIST_NORM, DIST_US, DIST_DS, DIST_PACK };
 enum class MemType { VEC_STORE, VEC_LOAD, SCALAR_STORE, SCALAR_LOAD, VEC_ALL, SCALAR_ALL };
 enum class LoadDist {
     DIST_NORM, DIST_BRC_B8, DIST_BRC_B16, DIST_BRC_B32, DIST_US_B8, DIST_US_B16, DIST_DS_B8, DIST_DS_B16,
@@ -46,7 +47,13 @@ struct CastTrait {
     RegLayout layoutMode = RegLayout::UNKNOWN;
     SatMode satMode = SatMode::UNKNOWN;
     MaskMergeMode mrgMode = MaskMergeMode::UNKNOWN;
-    RoundMode roundMode = {};
+    RoundMode roundMode = RoundMode::UNKNOWN;
+};
+struct DefaultType {};
+struct DivSpecificMode {
+    MaskMergeMode mrgMode = MaskMergeMode::ZEROING;
+    bool precisionMode = false;
+    DivAlgo algo = DivAlgo::INTRINSIC;
 };
 }  // namespace Reg
 namespace MicroAPI = Reg;
@@ -63,3 +70,4 @@ ASCSIM_INLINE void asc_vf_call(Arguments&&... arguments) {
 }
 
 #define __VEC_SCOPE__
+inline constexpr auto POST_UPDATE = AscendC::Reg::PostLiteral::POST_MODE_UPDATE;

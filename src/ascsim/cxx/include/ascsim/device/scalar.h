@@ -3,8 +3,6 @@
 #include "basics.h"
 
 namespace AscendC {
-enum class RoundMode : uint8_t;
-
 ASCSIM_INLINE constexpr int32_t CeilDivision(int32_t value, int32_t divisor) {
     return divisor ? (value + divisor - 1) / divisor : 0;
 }
@@ -65,19 +63,18 @@ constexpr bfloat16_t ToBfloat16(float value) { return static_cast<bfloat16_t>(va
 
 template <typename T, typename U, RoundMode kMode>
 inline U ScalarCast(T value) {
-    using Mode = Detail::Later<RoundMode, T>;
     if constexpr (std::is_integral_v<U>) {
         const double exact = value;
-        const double whole = kMode == Mode::CAST_FLOOR   ? __builtin_floor(exact)
-                             : kMode == Mode::CAST_CEIL  ? __builtin_ceil(exact)
-                             : kMode == Mode::CAST_ROUND ? __builtin_round(exact)
-                             : kMode == Mode::CAST_TRUNC ? __builtin_trunc(exact)
-                                                         : __builtin_rint(exact);
+        const double whole = kMode == RoundMode::CAST_FLOOR   ? __builtin_floor(exact)
+                             : kMode == RoundMode::CAST_CEIL  ? __builtin_ceil(exact)
+                             : kMode == RoundMode::CAST_ROUND ? __builtin_round(exact)
+                             : kMode == RoundMode::CAST_TRUNC ? __builtin_trunc(exact)
+                                                              : __builtin_rint(exact);
         static_assert(std::is_same_v<U, int32_t>, "a scalar is cast to int32_t or half");
         return exact != exact ? 0 : Std::max(Std::min(whole, INT32_MAX), INT32_MIN);
     } else {
         const U nearest = static_cast<U>(value);
-        if (kMode != Mode::CAST_ODD || nearest == value || value != value) return nearest;
+        if (kMode != RoundMode::CAST_ODD || nearest == value || value != value) return nearest;
         const bool grew = Std::abs(static_cast<T>(nearest)) > Std::abs(value);
         return Detail::FromBits<U>((Detail::ToBits(nearest) - grew) | 1);
     }

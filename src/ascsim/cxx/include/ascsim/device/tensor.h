@@ -4,7 +4,6 @@
 #include "layout.h"
 
 namespace AscendC {
-enum class CMPMODE : uint8_t;
 using TBufHandle = uint8_t*;
 using TTagType = int32_t;
 
@@ -84,8 +83,6 @@ struct Comparison {
 
 template <typename T>
 class LocalTensor : public Detail::Shaped<T> {
-    using Mode = Detail::Later<CMPMODE, T>;
-
 public:
     using PrimType = PrimT<T>;
 
@@ -168,7 +165,7 @@ public:
 
 #define ASCSIM_COMPARISON(symbol, mode)                                                   \
     ASCSIM_INLINE Detail::Comparison<T> operator symbol(const LocalTensor& right) const { \
-        return {*this, right, Mode::mode};                                                \
+        return {*this, right, CMPMODE::mode};                                             \
     }
     ASCSIM_COMPARISON(<, LT)
     ASCSIM_COMPARISON(>, GT)
