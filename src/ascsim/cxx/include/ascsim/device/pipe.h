@@ -94,8 +94,10 @@ public:
 
 class TPipe {
 public:
+#ifndef ASCSIM_HOST_PASS  // the host would otherwise open a global TPipe, with no core to do it on
     ASCSIM_INLINE TPipe() { Init(); }
     ASCSIM_INLINE ~TPipe() { Destroy(); }
+#endif
     ASCSIM_INLINE void Init() {
         Detail::currentPipe = this;
         Detail::PipeOpen();

@@ -122,6 +122,6 @@ inline T sqrt(T value) {
     return AscendC::Std::sqrt(value);
 }
 template <typename T, std::enable_if_t<std::is_signed_v<T> || AscendC::Std::is_floating_point_v<T>, int> = 0>
-constexpr T abs(T value) {
-    return AscendC::Std::abs(value);
+constexpr auto abs(T value) {
+    return AscendC::Std::abs(+value);
 }
