@@ -74,6 +74,24 @@ def test_a_tensor_list_is_decoded(kernels):
     assert out.tolist() == [30, 0x2000]
 
 
+@pytest.mark.parametrize(
+    ("name", "cores"),
+    [("cube_queue", [1, 0, 0]), ("vector_queue", [0, 1, 0]), ("cube_queue_and_flag", [1, 1, 1])],
+)
+def test_queues_and_flags_tell_which_cores_a_kernel_needs(kernels, name, cores):
+    out = np.zeros((3, 16), np.int32)
+    kernels[name][1](out)
+    assert out[:, 0].tolist() == cores
+
+
+def test_a_group_barrier_orders_what_came_through_the_spill_buffer(kernels):
+    x = np.arange(1, 17, dtype=np.float32)
+    passed, total = np.zeros_like(x), np.zeros(1, np.float32)
+    assert not kernels.relay[3](x, np.zeros(256, np.float32), passed, total).findings
+    assert_array_equal(passed, x)
+    assert total[0] == x[0] + x[8]
+
+
 def test_printf_takes_any_width_and_16_bit_floats(kernels, capfd):
     kernels.print[1]()
     assert capfd.readouterr().out == f"{2**40} 1.50 text ffffffff 200%\n2.000000\n"

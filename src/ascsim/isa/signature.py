@@ -108,6 +108,13 @@ class CxxName:
 
 
 @dataclass(frozen=True)
+class NeedsVectorCores:
+    """Marks a template parameter. From `lowest` up, the call makes a C++ kernel need vector cores."""
+
+    lowest: int
+
+
+@dataclass(frozen=True)
 class Parameter:
     name: str
     kind: Kind
@@ -115,6 +122,7 @@ class Parameter:
     template: bool = False
     cxx_name: str = ""
     cxx_alias: str = ""
+    marks: tuple[Any, ...] = ()
 
 
 _A = TypeVar("_A")
@@ -178,7 +186,7 @@ def parameter(name: str, annotation: Any, default: Any = REQUIRED) -> Parameter:
     if isinstance(kind, IntKind) and (template or "static" in marks):
         kind = dataclasses.replace(kind, static=True)
     spelling = next((mark for mark in marks if isinstance(mark, CxxName)), CxxName(camel_case(name)))
-    return Parameter(name, kind, default, template, spelling.name, spelling.alias)
+    return Parameter(name, kind, default, template, spelling.name, spelling.alias, marks)
 
 
 @dataclass_transform()

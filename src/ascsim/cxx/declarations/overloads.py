@@ -168,12 +168,12 @@ def _parameter_list(overload: Overload) -> str:
     return ", ".join(reversed(parameters))
 
 
-def _entry(overload: Overload) -> str:
-    """The engine's entry, whose name tells the linker which cores a kernel needs."""
-    if any(item.template and item.name == "mode_id" for item in overload.parameters):
-        # From mode 2 on, a cross-core flag needs the vector cores, even if they do nothing else.
-        return f"(mode_id_ >= 2 ? {_ISSUE[Unit.VECTOR]} : {_ISSUE[Unit.ANY]})"
-    return _ISSUE[overload.instruction.unit]
+def _core_hints(overload: Overload) -> Iterator[str]:
+    reach = f"{_DETAIL}::Reach(&{_ISSUE[Unit.VECTOR]});"
+    for item in overload.parameters:
+        for mark in item.marks:
+            if isinstance(mark, signature.NeedsVectorCores):
+                yield f"if constexpr ({item.name}_ >= {mark.lowest}) {reach}"
 
 
 def _function(name: str, overload: Overload) -> str:
@@ -183,12 +183,13 @@ def _function(name: str, overload: Overload) -> str:
         words.add(f"{item.name}_", item.kind)
     head = overload.opcode | len(words.keys) << 32 | len(words.values) << 48
     call = [f"{head:#x}", *words.keys, *words.values]
-    issue = f"{_entry(overload)}(reinterpret_cast<const int64_t*>(&call))"
+    issue = f"{_ISSUE[overload.instruction.unit]}(reinterpret_cast<const int64_t*>(&call))"
     result = "void"
     if overload.instruction.result is not None:
         result = type_of(overload.instruction.result, primitive)
         issue = f"return {_DETAIL}::FromBits<{result}>({issue})"
     body = [
+        *_core_hints(overload),
         *words.statements,
         f"const {_DETAIL}::Words<{len(call)}> call = {{{', '.join(call)}}};",
         f"{issue};",

@@ -5,7 +5,7 @@ receiver goes up; and a wait takes one from a counter.
 """
 
 from enum import IntEnum
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from ascsim.chips import Memory, Pipe
 from ascsim.isa.dtypes import int32
@@ -13,7 +13,7 @@ from ascsim.isa.faults import bad_argument, require_range, unsupported
 from ascsim.isa.instruction import instruction
 from ascsim.isa.plan import Plan
 from ascsim.isa.registers import BLOCKS, SUB_BLOCK, SUB_BLOCKS
-from ascsim.isa.signature import I32, U8, U16, U64, Template, TensorKind
+from ascsim.isa.signature import I32, U8, U16, U64, NeedsVectorCores, Template, TensorKind
 from ascsim.isa.steps import Action
 from ascsim.isa.symbolic import Int
 from ascsim.isa.sync.flags import PipeID
@@ -47,6 +47,8 @@ class Counter(IntEnum):
 
 GlobalWords = Annotated[Tensor, TensorKind("global", int32)]
 LocalWords = Annotated[Tensor, TensorKind("local", int32)]
+# From mode 2 on, a flag needs the vector cores, even if they do nothing else.
+Mode: TypeAlias = Annotated[Template[U8], NeedsVectorCores(2)]
 
 
 def signal(
@@ -85,7 +87,7 @@ def _flag_id(plan: Plan, flag_id: Int, mode_id: Int) -> Int:
 
 
 @instruction(archs=SPLIT_ARCHS)
-def cross_core_set_flag(plan: Plan, flag_id: U16, mode_id: Template[U8], pipe: Template[PipeID]) -> None:
+def cross_core_set_flag(plan: Plan, flag_id: U16, mode_id: Mode, pipe: Template[PipeID]) -> None:
     """Signals other cores once earlier work on one pipe is complete.
 
     Mode 0: all cores of this kind. 1: the group's two vector cores. 2: the cube and both of its vector
@@ -114,7 +116,7 @@ def cross_core_set_flag(plan: Plan, flag_id: U16, mode_id: Template[U8], pipe: T
 
 @instruction(archs=SPLIT_ARCHS)
 def cross_core_wait_flag(
-    plan: Plan, flag_id: U16, mode_id: Template[U8] = 0, pipe: Template[PipeID] = PipeID.PIPE_S
+    plan: Plan, flag_id: U16, mode_id: Mode = 0, pipe: Template[PipeID] = PipeID.PIPE_S
 ) -> None:
     """Waits for a flag from other cores. A2 and A3 stop all issue; the 950 holds only the named pipe."""
     if plan.chip.arch != ARCH_950:

@@ -62,6 +62,9 @@ inline constexpr int64_t kTypeCode = [] {
 template <int kCount>
 using Words [[gnu::aligned(8)]] = int64_t __attribute__((ext_vector_type(kCount)));
 
+// Names an entry point without calling it. The driver infers a kernel's cores from the ones that it reaches.
+ASCSIM_INLINE void Reach(int64_t (*entry)(const int64_t*)) { asm volatile("" : : "r"(entry)); }
+
 template <typename T>
 inline constexpr T kDefault{};
 

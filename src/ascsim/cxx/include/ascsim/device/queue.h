@@ -18,14 +18,12 @@ struct TQueConfig {
 namespace Detail {
 ASCSIM_INLINE int64_t Result(int index) { return ascsim_current_core()->results[index]; }
 
-// Names the entry point of the kind of core that has this position, which is how the compiler driver infers
-// a kernel's kind.
 template <TPosition kPosition>
 ASCSIM_INLINE void NeedCoreWith() {
     if constexpr (kOnVectorCore[static_cast<int>(GetPhyType(kPosition))]) {
-        asm volatile("" : : "r"(&ascsim_issue_vector));
+        Reach(&ascsim_issue_vector);
     } else {
-        asm volatile("" : : "r"(&ascsim_issue_cube));
+        Reach(&ascsim_issue_cube);
     }
 }
 }  // namespace Detail
