@@ -51,7 +51,9 @@ def relu(strip, inputs, outputs):
     length, gap = columns * 4, (strip.layout.rows.stride - columns) * 4
 
     x = inputs.alloc_tensor(asc.float32)
-    asc.data_copy_pad(x, strip.at(), asc.DataCopyExtParams(rows, length, gap, 0), asc.DataCopyPadExtParams(asc.float32))
+    asc.data_copy_pad(
+        x, strip.at(), asc.DataCopyExtParams(rows, length, gap, 0), asc.DataCopyPadExtParams(asc.float32)
+    )
     inputs.enque(x)
 
     x, y = inputs.deque(asc.float32), outputs.alloc_tensor(asc.float32)
@@ -68,7 +70,9 @@ def relu(strip, inputs, outputs):
 def matmul_relu_kernel(a: asc.GlobalAddress, b: asc.GlobalAddress, c: asc.GlobalAddress, config, problem):
     m, n, k = problem
     if asc.ascend_is_aic():
-        cube_side(config, gemm.global_matrix(a, m, k), gemm.global_matrix(b, k, n), gemm.global_matrix(c, m, n))
+        cube_side(
+            config, gemm.global_matrix(a, m, k), gemm.global_matrix(b, k, n), gemm.global_matrix(c, m, n)
+        )
     else:
         vector_side(config, problem, gemm.global_matrix(c, m, n))
 

@@ -129,15 +129,16 @@ class BlockMmad:
         starts = k_order(depth, tile_depth, asc.get_block_idx(), self._policy.enable_shuffle_k)
         for k in starts:
             number, first, last = self._rounds, k == starts[0], k == starts[-1]
+            length = min(tile_depth, depth - k)
             self._rounds += 1
-            a_tile = self._a.load_l1(number, a, a_scales, k)
-            b_tile = self._b.load_l1(number, b, b_scales, k)
+            a_tile = self._a.load_l1(number, a, a_scales, k, length)
+            b_tile = self._b.load_l1(number, b, b_scales, k, length)
             if first and bias is not None:
                 job.bias, _ = self._bias.take(number)
                 tile.copy_bias_to_l1(job.bias, bias)
             self._l1_filled.signal()
 
-            self._loaded.append(_Round(number, job, a_tile, b_tile, min(tile_depth, depth - k), first, last))
+            self._loaded.append(_Round(number, job, a_tile, b_tile, length, first, last))
             if len(self._loaded) > self._policy.preload_stages:
                 self._compute(self._loaded.popleft())
 

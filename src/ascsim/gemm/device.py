@@ -44,11 +44,8 @@ def matmul_kernel(
 
 
 def _array(value: Any, name: str, dimensions: int) -> Array:
-    """Only an array that is neither row-major nor column-major is copied."""
-    if isinstance(value, np.ndarray) and not (value.flags.forc and value.flags.aligned):
-        value = value.copy()
     try:
-        array = as_array(value)
+        array = value if isinstance(value, np.ndarray) else as_array(value)
     except (TypeError, ValueError) as error:
         raise type(error)(f"{name}: {error}") from None
     if array.ndim != dimensions:
@@ -57,7 +54,14 @@ def _array(value: Any, name: str, dimensions: int) -> Array:
 
 
 def _order(matrix: Array) -> Order:
-    return "row" if matrix.flags.c_contiguous else "column"
+    return "column" if matrix.flags.f_contiguous and not matrix.flags.c_contiguous else "row"
+
+
+def _operand(array: Array, name: str, config: MatmulConfig, order: Order) -> Array:
+    """The array itself, unless it is strided or lies in the other order."""
+    if array.dtype != config.dtype.numpy:
+        raise TypeError(f"{name} is {array.dtype}, and must be {config.dtype.name}: convert it with astype")
+    return np.require(array, requirements=("A", "C" if order == "row" else "F"))
 
 
 def _problem(a: Array, b: Array) -> Shape:
@@ -75,7 +79,7 @@ def _bias(value: Any, config: MatmulConfig, problem: Shape) -> Array:
         raise ValueError(f"bias has {bias.size} elements, and needs {problem.n}, one for each column of b")
     if not np.can_cast(bias.dtype, wide):
         raise TypeError(f"bias is {bias.dtype}, which {wide} cannot hold: convert it with astype('{wide}')")
-    return bias.astype(wide, copy=False)
+    return np.ascontiguousarray(bias, wide)
 
 
 def _scales(values: Sequence[Any], problem: Shape) -> tuple[Array, Array]:
@@ -110,13 +114,7 @@ def run(
         raise ValueError(f"the configuration is for {config.chip.soc}, and the device is {device.chip.soc}")
     if (bias is not None, scales is not None) != (config.bias, config.scaled):
         raise ValueError("a bias, or scales, must be given exactly if the configuration has them")
-    for name, array, order in ("a", a, config.a_order), ("b", b, config.b_order):
-        if array.dtype != config.dtype.numpy:
-            raise TypeError(
-                f"{name} is {array.dtype}, and must be {config.dtype.name}: convert it with astype"
-            )
-        if not (array.flags.c_contiguous if order == "row" else array.flags.f_contiguous):
-            raise ValueError(f"the configuration is for a {order}-major {name}, and this one is not")
+    a, b = _operand(a, "a", config, config.a_order), _operand(b, "b", config, config.b_order)
     bias = None if bias is None else _bias(bias, config, problem)
     a_scales, b_scales = (None, None) if scales is None else _scales(scales, problem)
     c = np.empty((problem.m, problem.n), config.out_dtype.numpy)

@@ -1,6 +1,5 @@
 """Layouts, which carry all the index arithmetic, and matrices: a tensor seen through a layout."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ascsim.isa.dtypes import DataType
@@ -95,8 +94,7 @@ def nN(rows: int, columns: int, dtype: DataType) -> Layout:
     return zZ(columns, rows, dtype).transposed()
 
 
-@dataclass(frozen=True, slots=True)
-class Matrix:
+class Matrix(NamedTuple):
     """Matrices are equal if they are the same part of the same tensor."""
 
     tensor: Any  # a LocalTensor or a GlobalTensor

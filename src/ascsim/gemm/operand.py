@@ -1,16 +1,23 @@
 """The way of A or of B from GM through L1 to L0."""
 
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import ascsim.lang as asc
+from ascsim.chips import Chip
 from ascsim.gemm import tile
 from ascsim.gemm.config import MX_GROUP, MatmulConfig, Order
-from ascsim.gemm.layout import FRACTAL_ROWS, Matrix, round_up
+from ascsim.gemm.layout import FRACTAL_ROWS, Layout, Matrix, round_up
 from ascsim.gemm.stages import Fence, Stages
 from ascsim.isa.dtypes import float8_e8m0, float32
 from ascsim.isa.target import ARCH_950
 
 _POSITIONS = {"a": (asc.TPosition.A1, asc.TPosition.A2), "b": (asc.TPosition.B1, asc.TPosition.B2)}
+
+
+@lru_cache(maxsize=64)
+def _plan_l1(chip: Chip, dst: Layout, matrix: Layout, depth: int) -> tile.CopyGmToL1:
+    return tile.CopyGmToL1(chip, dst, matrix.tile(matrix.shape[0], depth))
 
 
 class Staged(NamedTuple):
@@ -42,19 +49,17 @@ class Operand:
         # Transposing float32 makes fractals in pairs, which Mmad has to be told.
         self.has_paired_fractals = order == "column" and dtype is float32 and chip.arch != ARCH_950
 
-    def load_l1(self, number: int, matrix: Matrix, scales: Matrix | None, k: int) -> Staged:
+    def load_l1(self, number: int, matrix: Matrix, scales: Matrix | None, k: int, depth: int) -> Staged:
         """Brings in the tile that starts at `k`, for the round with this number."""
-        rows, depth = matrix.shape[0], self._config.l1_tile.k
-        source = matrix.tile(0, k, rows, depth)
-        stage, empty = self._l1.take(number, source)
+        stage, empty = self._l1.take(number, (matrix, k))
         if empty:
-            tile.copy_gm_to_l1(self._config.chip, Matrix(stage, self._l1_layout), source)
+            _plan_l1(self._config.chip, self._l1_layout, matrix.layout, depth)(stage, matrix.at(0, k))
         if scales is None:
             return Staged(stage, None)
-        source = scales.tile(0, k // MX_GROUP, rows, depth // MX_GROUP)
+        source = scales.tile(0, k // MX_GROUP, matrix.shape[0], depth // MX_GROUP)
         scale_stage, empty = self._scales.take(number, source)
         if empty:
-            tile.copy_scales_to_l1(scale_stage, source, depth)
+            tile.copy_scales_to_l1(scale_stage, source, self._config.l1_tile.k)
         return Staged(stage, scale_stage)
 
     def plan_l0(self, row: int, k: int, rows: int, depth: int) -> tile.CopyL1ToL0:

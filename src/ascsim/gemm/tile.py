@@ -1,6 +1,7 @@
 """The tile layer: the instructions that move one tile along one path, on each chip.
 
 An operand is always seen with K along its rows, so B comes transposed and shares all of A's code.
+The copies of the main loop are objects: made once from two layouts, and then called with any two tensors.
 """
 
 from collections.abc import Callable
@@ -48,23 +49,29 @@ def l0_layout(name: str, dtype: DataType, rows: int, depth: int) -> Layout:
     return (zZ if name == "zZ" else zN)(rows, depth, dtype)
 
 
-def copy_gm_to_l1(chip: Chip, dst: Matrix, src: Matrix) -> None:
+class CopyGmToL1:
     """Cuts a row-major or column-major tile into fractals."""
-    if dst.layout.rows.inner_stride == 1:
-        dst, src = dst.transposed(), src.transposed()
-    (rows, columns), pitch = src.shape, src.layout.rows.stride
-    if columns > 1 and src.layout.columns.stride != 1:
-        raise ValueError("a matrix in GM is not in the order that the configuration gives for it")
-    width = dst.layout.columns.group
-    # One instruction takes rows that lie evenly in L1, and not too far apart in GM.
-    together = rows if dst.layout.rows.stride == FRACTAL_ROWS * width else FRACTAL_ROWS
-    if pitch > _MAX_PITCH_A2 and chip.arch != ARCH_950:
-        together, pitch = 1, columns
-    for row in range(0, rows, together):
-        params = asc.Nd2NzParams(
-            1, min(together, rows - row), columns, 0, pitch, dst.layout.columns.stride // width, 1
-        )
-        asc.data_copy(dst.at(row), src.at(row), params)
+
+    def __init__(self, chip: Chip, dst: Layout, src: Layout) -> None:
+        if dst.rows.inner_stride == 1:
+            dst, src = dst.transposed(), src.transposed()
+        (rows, columns), pitch, width = src.shape, src.rows.stride, dst.columns.group
+        if columns > 1 and src.columns.stride != 1:
+            raise ValueError("a matrix in GM is not in the order that the configuration gives for it")
+        # One instruction takes rows that lie evenly in L1, and not too far apart in GM.
+        together = rows if dst.rows.stride == FRACTAL_ROWS * width else FRACTAL_ROWS
+        if pitch > _MAX_PITCH_A2 and chip.arch != ARCH_950:
+            together, pitch = 1, columns
+        self._copies = []
+        for row in range(0, rows, together):
+            params = asc.Nd2NzParams(
+                1, min(together, rows - row), columns, 0, pitch, dst.columns.stride // width, 1
+            )
+            self._copies.append((dst.offset(row, 0), src.offset(row, 0), params))
+
+    def __call__(self, dst: Any, src: Any) -> None:
+        for dst_offset, src_offset, params in self._copies:
+            asc.data_copy(dst[dst_offset:], src[src_offset:], params)
 
 
 def copy_bias_to_l1(dst: Any, src: Matrix) -> None:
@@ -86,7 +93,7 @@ def copy_scales_to_l1(dst: Any, src: Matrix, tile_depth: int) -> None:
 
 
 class CopyL1ToL0:
-    """The loads of the tile at (row, k) of `src` into `dst`, worked out once and issued for any stage."""
+    """Loads the part of `src` that starts at (row, k) into `dst`, and transposes it if need be."""
 
     def __init__(self, chip: Chip, dtype: DataType, dst: Layout, src: Layout, row: int, k: int) -> None:
         (rows, depth), width = dst.shape, block_elements(dtype)
