@@ -103,6 +103,8 @@ ASCSIM_API void ascsim_store(uint64_t address, int size, uint64_t limit, uint64_
 
 // Ends this core with an error finding of the given kind, such as "unsupported".
 ASCSIM_API __attribute__((noreturn)) void ascsim_fail(const char* kind, const char* message);
+// Adds a warning, and returns.
+ASCSIM_API void ascsim_warn(const char* kind, const char* message);
 
 // The engine also defines the hooks of -fsanitize-coverage=func,trace-loads,trace-stores, and those of
 // -fsanitize=integer-divide-by-zero -fsanitize-minimal-runtime -fno-sanitize-recover=all.

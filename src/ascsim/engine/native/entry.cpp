@@ -11,11 +11,13 @@ constexpr uint64_t kStackReserve = 256 << 10;  // the engine must never be the o
 
 __attribute__((tls_model("initial-exec"))) thread_local Core* current = nullptr;
 
-Finding Note(Core& core, const char* kind, const char* message, int64_t site) {
+Finding Note(Core& core, const char* kind, const char* message, int64_t site,
+             const char* severity = "error") {
     return {"note",
             {core.At({site})},
             {},
-            "{\"kind\": " + JsonString(kind) + ", \"message\": " + JsonString(message) + "}"};
+            "{\"kind\": " + JsonString(kind) + ", \"message\": " + JsonString(message) +
+                ", \"severity\": " + JsonString(severity) + "}"};
 }
 
 // Runs engine code. False if the core must end.
@@ -198,6 +200,12 @@ void ascsim_fail(const char* kind, const char* message) {
     const int64_t site = SiteOf(core, __builtin_return_address(0));
     FromNative(core, site, [&] { core.Fail(Note(core, kind, message, site)); });
     __builtin_unreachable();
+}
+
+void ascsim_warn(const char* kind, const char* message) {
+    Core& core = CoreOfKernel();
+    const int64_t site = SiteOf(core, __builtin_return_address(0));
+    FromNative(core, site, [&] { core.Report(Note(core, kind, message, site, "warning")); });
 }
 
 int ascsim_try_issue(const int64_t* call, int64_t site) {

@@ -48,6 +48,18 @@ void Launch(const ascsim_module& module, const char* signature, const Types&... 
 
 #else
 
+// The right operand of %. In place of 0 comes the type's largest value, which leaves the left one whole.
+template <class T>
+__attribute__((always_inline)) constexpr T Modulus(T value) {
+    if constexpr (__is_integral(T) && !__is_same(T, bool)) {
+        if (__builtin_expect(value == 0, 0)) {
+            ascsim_warn("divide-by-zero", "a remainder by zero has no defined value, and must not be used");
+            return T(static_cast<__make_unsigned(T)>(-1) >> __is_signed(T));
+        }
+    }
+    return value;
+}
+
 // The values of isa.target.KernelKind.
 enum Kind : int64_t { INVALID = -2, UNDECLARED = -1, VECTOR, CUBE, MIX_1_1, MIX_1_2 };
 
