@@ -44,6 +44,7 @@ from ascsim.lang.scalars import (
     ascend_is_aic,
     ascend_is_aiv,
     ceildiv,
+    get_mrg_sort_result,
     printf,
     range,  # noqa: A004 - pyasc's name
     static_assert,

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from ascsim.engine.sites import site_of
+from ascsim.lang.calls import function_for
 from ascsim.lang.core import fail, running
 
 range = static_range = builtins.range  # noqa: A001 - pyasc's names
@@ -34,3 +35,9 @@ def printf(desc: str, *params: Any) -> None:
 
 def trap() -> None:
     raise fail("crash", "the kernel called trap", site_of(sys._getframe(1)))
+
+
+def get_mrg_sort_result() -> tuple[int, ...]:
+    """How many records the last merge took from each of its four lists."""
+    counts = function_for("get_mrg_sort_counts", depth=2)()
+    return tuple(counts >> shift & 0xFFFF for shift in (0, 16, 32, 48))

@@ -1,9 +1,9 @@
 """Runs vector instructions on arrays that stand for pieces of UB."""
 
 import numpy as np
+from kernels import barrier, findings_of, gm, ub, verdicts
 
 import ascsim.lang as asc
-from kernels import barrier, findings_of, gm, ub, verdicts
 
 CHIPS = ("910A", "310P", "A2", "A3", "950")
 

@@ -155,7 +155,9 @@ def test_the_wider_type_sets_the_lanes_and_each_operand_has_its_own_blocks():
     out, x = numbers("f4", 512), numbers("f2", 512, seed=1)
     expected = out.copy()
     for repeat in range(2):
-        expected[places(range(45), repeat, 2, 17, 4)] += 2 * x[places(range(45), repeat, 3, 12, 2)].astype("f4")
+        expected[places(range(45), repeat, 2, 17, 4)] += 2 * x[places(range(45), repeat, 3, 12, 2)].astype(
+            "f4"
+        )
     run(lambda d, x: asc.axpy(d, x, 2, 45, 2, asc.UnaryRepeatParams(2, 3, 17, 12)), out, x)
     np.testing.assert_array_equal(out, expected)
 
@@ -183,7 +185,7 @@ def test_mull_gives_both_halves():
 
 def test_the_magnitude_of_complex_numbers():
     out, z = np.zeros(N, "f4"), operand("c8", 0)
-    run(lambda d, z: asc.abs(d, z, N), out, z, chip="950")
+    run(lambda d, z: asc.abs_complex(d, z, N), out, z, chip="950")
     check(out, abs(z))
 
 
@@ -196,7 +198,7 @@ def test_muls_cast_rounds_ties_away_from_zero():
 def test_half_overflows_to_infinity_unless_told_to_saturate():
     def body(kept, saturated):
         asc.add(kept, kept, kept, 1)
-        asc.set_ctrl_spr(0, 48, 48)
+        asc.set_ctrl_spr(48, 48, 0)
         asc.add(saturated, saturated, saturated, 1)
 
     arrays = np.full((2, 16), 60000, "f2")

@@ -1,7 +1,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from isa.vector.bench import numbers, places, run, verdict
+from isa.vector.bench import numbers, run, verdict
 
 import ascsim.lang as asc
 
@@ -22,7 +22,9 @@ def cast(x, dtype, mode=Mode.CAST_NONE, chip="A2"):
 
 
 @pytest.mark.parametrize("mode", WHOLE)
-@pytest.mark.parametrize(("source", "target"), [("f2", "i1"), ("f2", "u1"), ("f2", "i4"), ("f4", "i2"), ("f4", "i8"), ("f4", "f4")])
+@pytest.mark.parametrize(
+    ("source", "target"), [("f2", "i1"), ("f2", "u1"), ("f2", "i4"), ("f4", "i2"), ("f4", "i8"), ("f4", "f4")]
+)
 def test_floats_round_to_whole_numbers_and_saturate(source, target, mode):
     x = np.arange(-300, 300, 0.25).astype(source)
     expected = WHOLE[mode](x.astype("f8"))
@@ -36,15 +38,26 @@ def test_float_rounds_to_half_in_each_mode(mode):
     x = np.arange(1024, 1100, 0.25, "f4") * np.array([[1], [-1]], "f4")  # where a half's step is 1
     down = np.trunc(x)
     odd = np.where((x != down) & (down % 2 == 0), down + np.sign(x), down)
-    np.testing.assert_array_equal(cast(x, "f2", mode), (odd if mode is Mode.CAST_ODD else WHOLE[mode](x)).ravel())
+    np.testing.assert_array_equal(
+        cast(x, "f2", mode), (odd if mode is Mode.CAST_ODD else WHOLE[mode](x)).ravel()
+    )
 
 
 @pytest.mark.parametrize(
     ("source", "target", "chip"),
-    [("i1", "f2", "910A"), ("i4", "i2", "310P"), ("i8", "i4", "A2"), ("i2", "u1", "950"), ("u4", "i2", "950")],
+    [
+        ("i1", "f2", "910A"),
+        ("i4", "i2", "310P"),
+        ("i8", "i4", "A2"),
+        ("i2", "u1", "950"),
+        ("u4", "i2", "950"),
+    ],
 )
 def test_integers_saturate(source, target, chip):
-    x = numbers(source, 300, np.iinfo(source).min / 2, np.iinfo(source).max / 2) >> np.arange(300).astype(source) % 8
+    x = (
+        numbers(source, 300, np.iinfo(source).min / 2, np.iinfo(source).max / 2)
+        >> np.arange(300).astype(source) % 8
+    )
     limits = np.finfo(target) if target == "f2" else np.iinfo(target)
     np.testing.assert_array_equal(cast(x, target, chip=chip), np.clip(x.astype("f8"), limits.min, limits.max))
 
@@ -56,7 +69,9 @@ def test_every_8_bit_float_widens_and_comes_back(dtype):
     np.testing.assert_array_equal(wide, x.astype("f4"))
     finite = np.unique(wide[np.isfinite(wide)])
     ties = np.concatenate([finite, (finite[1:] + finite[:-1]) / 2])
-    np.testing.assert_array_equal(cast(ties, dtype, Mode.CAST_RINT, "950").astype("f4"), ties.astype(dtype).astype("f4"))
+    np.testing.assert_array_equal(
+        cast(ties, dtype, Mode.CAST_RINT, "950").astype("f4"), ties.astype(dtype).astype("f4")
+    )
 
 
 def test_hifloat8_keeps_what_it_can_hold():
@@ -73,7 +88,9 @@ def test_hifloat8_keeps_what_it_can_hold():
 def test_int4_is_packed_with_the_first_element_low():
     def body(packed, back, x):
         asc.cast(packed.reinterpret_cast(asc.int4), x, Mode.CAST_RINT, 300)
-        asc.cast(back, packed.reinterpret_cast(asc.int4), Mode.CAST_NONE, 100, 3, asc.UnaryRepeatParams(1, 1, 8, 2))
+        asc.cast(
+            back, packed.reinterpret_cast(asc.int4), Mode.CAST_NONE, 100, 3, asc.UnaryRepeatParams(1, 1, 8, 2)
+        )
 
     packed, back, x = np.zeros(192, "u1"), np.zeros(384, "f2"), numbers("f2", 300, -10, 10)
     run(body, packed, back, x)
@@ -110,12 +127,20 @@ def test_narrowing_in_place_and_widening_from_the_upper_half_are_legal():
     x.view("f2")[512:] = narrow
     run(lambda x: asc.cast(x, x.reinterpret_cast(asc.half)[512], Mode.CAST_NONE, 512), x)
     np.testing.assert_array_equal(x, narrow)
-    assert verdict(lambda x: asc.cast(x, x.reinterpret_cast(asc.half), Mode.CAST_NONE, 512), x) == ["error[overlap]"]
+    assert verdict(lambda x: asc.cast(x, x.reinterpret_cast(asc.half), Mode.CAST_NONE, 512), x) == [
+        "error[overlap]"
+    ]
 
 
 def test_a_mode_or_pair_that_the_chip_lacks_is_refused():
-    for chip, target, mode in (("A2", "i4", Mode.CAST_NONE), ("A2", "i1", Mode.CAST_RINT), ("310P", "f2", Mode.CAST_CEIL)):
-        found = verdict(lambda d, x, m=mode: asc.cast(d, x, m, 8), np.zeros(8, target), np.zeros(8, "f4"), chip=chip)
+    for chip, target, mode in (
+        ("A2", "i4", Mode.CAST_NONE),
+        ("A2", "i1", Mode.CAST_RINT),
+        ("310P", "f2", Mode.CAST_CEIL),
+    ):
+        found = verdict(
+            lambda d, x, m=mode: asc.cast(d, x, m, 8), np.zeros(8, target), np.zeros(8, "f4"), chip=chip
+        )
         assert found == ["error[unsupported]"]
 
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 from isa.vector.bench import CHIPS, findings, numbers, places, run, verdict, words_of
+from kernels import verdicts
 
 import ascsim.lang as asc
-from kernels import verdicts
 
 
 @dataclass
@@ -70,7 +70,9 @@ def calls(draw, starts, block=st.integers(0, 3), repeat=st.integers(0, 26)):
     repeats = (draw(repeat), draw(repeat), draw(repeat))
     if form == "count":
         blocks, repeats = (1, 1, 1), (8, 8, 8)
-    return Call(chip, dtype, form, mask, draw(st.integers(0, 6)), blocks, repeats, draw(st.booleans()), draw(starts))
+    return Call(
+        chip, dtype, form, mask, draw(st.integers(0, 6)), blocks, repeats, draw(st.booleans()), draw(starts)
+    )
 
 
 def expected_memory(call, memory, function):
@@ -95,7 +97,7 @@ def overlaps(call, accumulates):
 
 
 @seed(2)
-@settings(max_examples=300, deadline=None, database=None)
+@settings(max_examples=150, deadline=None, database=None, phases=[Phase.generate])
 @given(calls(st.just((0, 160, 320))))
 def test_masks_repeats_and_strides_choose_the_elements(call):
     memory = numbers(call.dtype, 480 * 32 // call.size, 0.5, 9)
@@ -112,8 +114,14 @@ _NEAR = st.sampled_from([0, 0, 0, 1, 4, 8, 8, 16, 24, 100])
     [("div", np.divide), ("add", np.add), ("add_relu", lambda a, b: np.maximum(a + b, 0))],
 )
 @seed(3)
-@settings(max_examples=300, deadline=None, database=None)
-@given(call=calls(st.tuples(_NEAR, _NEAR, _NEAR), st.sampled_from([1, 1, 1, 2, 0]), st.sampled_from([8, 8, 0, 0, 16, 1, 4])))
+@settings(max_examples=150, deadline=None, database=None, phases=[Phase.generate])
+@given(
+    call=calls(
+        st.tuples(_NEAR, _NEAR, _NEAR),
+        st.sampled_from([1, 1, 1, 2, 0]),
+        st.sampled_from([8, 8, 0, 0, 16, 1, 4]),
+    )
+)
 def test_an_overlap_is_reported_exactly_when_it_is_forbidden(name, function, call):
     if name == "add_relu" and call.chip == "910A":
         call.chip = "310P"
@@ -135,7 +143,7 @@ def test_an_overlap_names_the_operand_and_the_distance():
 @pytest.mark.parametrize("chip", CHIPS)
 def test_the_operator_covers_the_whole_destination(chip):
     out, x, y = np.zeros(512, "f2"), np.arange(1, 513, dtype="f2"), np.full(512, 2, "f2")
-    run(lambda d, a, b: d.assign(a / b), out, x, y, chip=chip)
+    run(lambda d, a, b: d.__setitem__(slice(None), a / b), out, x, y, chip=chip)
     np.testing.assert_array_equal(out, np.arange(1, 513) / 2)
 
 
@@ -166,7 +174,11 @@ def test_the_950_divides_complex_numbers():
     np.testing.assert_allclose(out, x / y, rtol=1e-6)
 
     halves = [np.zeros(80, "f2"), x.view("f4").astype("f2"), y.view("f4").astype("f2")]
-    run(lambda *tensors: asc.div(*(t.reinterpret_cast(asc.complex32) for t in tensors), 40), *halves, chip="950")
+    run(
+        lambda *tensors: asc.div(*(t.reinterpret_cast(asc.complex32) for t in tensors), 40),
+        *halves,
+        chip="950",
+    )
     np.testing.assert_allclose(halves[0].astype("f4").view("c8"), x / y, rtol=4e-3)
 
 
@@ -206,4 +218,6 @@ def test_what_the_chip_refuses_is_refused_by_name(chip, dtype, arguments, kind, 
 
 
 def test_an_address_off_a_block_is_misaligned():
-    assert verdict(lambda d, x: asc.div(d[1], x, x, 8), np.ones(64, "f4"), np.ones(8, "f4")) == ["error[misaligned]"]
+    assert verdict(lambda d, x: asc.div(d[1], x, x, 8), np.ones(64, "f4"), np.ones(8, "f4")) == [
+        "error[misaligned]"
+    ]

@@ -78,8 +78,14 @@ def test_a_gather_past_its_source_is_out_of_bounds():
 
 
 def test_gatherb_takes_whole_blocks():
-    order, x, out = np.random.default_rng(0).permutation(16), numbers("u2", (16, 16), 0, 999), np.zeros((16, 16), "u2")
-    run(lambda *tensors: asc.gatherb(*tensors, 2, asc.GatherRepeatParams()), out, x, (32 * order).astype("u4"))
+    order, x, out = (
+        np.random.default_rng(0).permutation(16),
+        numbers("u2", (16, 16), 0, 999),
+        np.zeros((16, 16), "u2"),
+    )
+    run(
+        lambda *tensors: asc.gatherb(*tensors, 2, asc.GatherRepeatParams()), out, x, (32 * order).astype("u4")
+    )
     np.testing.assert_array_equal(out, x[order])
 
 
@@ -104,8 +110,12 @@ def test_a_matrix_is_transposed_in_place():
 
 def test_images_go_to_nhwc_and_back():
     def body(nhwc, back, x, work):
-        asc.transpose(nhwc, x, work, asc.TransposeParamsExt(2, 3, 4, 6, asc.TransposeType.TRANSPOSE_NCHW2NHWC))
-        asc.transpose(back, nhwc, work, asc.TransposeParamsExt(2, 3, 4, 6, asc.TransposeType.TRANSPOSE_NHWC2NCHW))
+        asc.transpose(
+            nhwc, x, work, asc.TransposeParamsExt(2, 3, 4, 6, asc.TransposeType.TRANSPOSE_NCHW2NHWC)
+        )
+        asc.transpose(
+            back, nhwc, work, asc.TransposeParamsExt(2, 3, 4, 6, asc.TransposeType.TRANSPOSE_NHWC2NCHW)
+        )
 
     x, nhwc, back = numbers("f4", (2, 3, 4, 6)), np.zeros((2, 4, 6, 3), "f4"), np.zeros((2, 3, 4, 6), "f4")
     run(body, nhwc, back, x, np.zeros(32, "u1"))

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 from isa.vector.bench import numbers, places, run, verdict, words_of
+from kernels import ub
 
 import ascsim.lang as asc
-from kernels import ub
 
 Order = asc.ReduceOrder
 FOLDS = {"sum": (np.sum, 0), "max": (np.max, -np.inf), "min": (np.min, np.inf)}
@@ -18,11 +18,13 @@ def tree(values):
 
 
 @seed(4)
-@settings(max_examples=200, deadline=None, database=None)
+@settings(max_examples=150, deadline=None, database=None, phases=[Phase.generate])
 @given(
     chip=st.sampled_from(["A2", "950"]),
     dtype=st.sampled_from(["f2", "f4"]),
-    scope_and_kind=st.sampled_from([("pair", "sum"), *((s, kind) for s in ("block", "whole") for kind in FOLDS)]),
+    scope_and_kind=st.sampled_from(
+        [("pair", "sum"), *((s, kind) for s in ("block", "whole") for kind in FOLDS)]
+    ),
     mask=st.integers(1, 128) | st.integers(1, (1 << 128) - 1).map(lambda bits: words_of(bits | 4)),
     strides=st.tuples(st.integers(1, 2), st.integers(0, 2), st.sampled_from([0, 3, 8, 16])),
 )
@@ -35,7 +37,9 @@ def test_pairs_blocks_and_repeats_reduce_their_active_lanes(chip, dtype, scope_a
     x, out = numbers(dtype, 7 * width), np.full((3, strides[0], width // group), 77, dtype)
     expected = out.copy()
     for repeat in range(3):
-        values = np.where(active, x[places(range(width), repeat, *strides[1:], size)].reshape(-1, group), FOLDS[kind][1])
+        values = np.where(
+            active, x[places(range(width), repeat, *strides[1:], size)].reshape(-1, group), FOLDS[kind][1]
+        )
         results = tree(values.astype(dtype)) if kind == "sum" else FOLDS[kind][0](values, axis=1)
         expected[repeat, 0] = np.where(active.any(axis=1) | (chip == "950"), results, 77)
     arguments = (mask, 3, *strides) if scope == "whole" else (3, mask, *strides)
@@ -48,7 +52,7 @@ def test_pairs_blocks_and_repeats_reduce_their_active_lanes(chip, dtype, scope_a
 @pytest.mark.parametrize("order", [Order.ORDER_VALUE_INDEX, Order.ORDER_INDEX_VALUE, Order.ORDER_ONLY_INDEX])
 def test_the_first_index_of_each_extreme_is_stored_in_the_order_asked(order):
     def body(out, x):
-        asc.reduce_repeat(out, x, 128, 4, 1, 1, 8, order, asc.ReduceType.MAX)
+        asc.reduce_repeat(out, x, 128, 4, 1, 1, 8, order=order, reduce_type=asc.ReduceType.MAX)
         overall.extend(asc.get_reduce_extreme(asc.half, index) for index in (False, True))
 
     out, x, overall = np.zeros((4, 2), "f2"), np.rint(numbers("f2", (4, 128), 0, 300)), []

@@ -5,9 +5,9 @@ import operator
 import numpy as np
 import pytest
 from isa.vector.bench import findings, numbers, run, verdict
+from kernels import ub
 
 import ascsim.lang as asc
-from kernels import ub
 
 SAME_BITS, WITH_SCALAR, WITH_TENSOR = asc.SelMode
 DENSE = asc.BinaryRepeatParams()
@@ -44,8 +44,12 @@ def test_only_the_950_masks_a_comparison(chip, lanes):
 
 def test_a2_needs_whole_repeats_and_compares_integers_for_equality_only():
     bits = np.zeros(32, "u1")
-    assert verdict(lambda d, x: asc.compare(d, x, x, asc.CMPMODE.EQ, 100), bits, np.ones(128, "f4")) == ["error[bad-argument]"]
-    assert verdict(lambda d, x: asc.compare(d, x, x, asc.CMPMODE.LT, 64), bits, np.ones(64, "i4")) == ["error[unsupported]"]
+    assert verdict(lambda d, x: asc.compare(d, x, x, asc.CMPMODE.EQ, 100), bits, np.ones(128, "f4")) == [
+        "error[bad-argument]"
+    ]
+    assert verdict(lambda d, x: asc.compare(d, x, x, asc.CMPMODE.LT, 64), bits, np.ones(64, "i4")) == [
+        "error[unsupported]"
+    ]
 
 
 @pytest.mark.parametrize("mode", list(asc.SelMode))
@@ -58,7 +62,9 @@ def test_each_mode_of_select(chip, mode):
 
     out, chosen, x, y = np.zeros((2, 192), "f4"), flags(192), numbers("f4", 192), numbers("f4", 192, seed=1)
     run(body, *out, packed(chosen), x, y, chip=chip)
-    expected = np.where(np.tile(chosen[:64], 3) if mode is SAME_BITS else chosen, x, 9 if mode is WITH_SCALAR else y)
+    expected = np.where(
+        np.tile(chosen[:64], 3) if mode is SAME_BITS else chosen, x, 9 if mode is WITH_SCALAR else y
+    )
     np.testing.assert_array_equal(out, expected * [np.arange(192) < 150, np.arange(192) % 64 < 50])
 
 
@@ -101,14 +107,21 @@ def test_select_spoils_data_in_the_scratch_space():
         asc.select(x, bits, x, 0, WITH_SCALAR, 8)
         x.set_value(0, top.get_value(0))
 
-    assert {finding.kind for finding in findings(body, np.zeros(8, "f4"), np.zeros(1, "u1"))} == {"uninitialized"}
+    assert {finding.kind for finding in findings(body, np.zeros(8, "f4"), np.zeros(1, "u1"))} == {
+        "uninitialized"
+    }
 
 
-@pytest.mark.parametrize(("pattern", "first", "step"), [(1, 0, 2), (2, 1, 2), (3, 0, 4), (6, 3, 4), (7, 0, 1)])
+@pytest.mark.parametrize(
+    ("pattern", "first", "step"), [(1, 0, 2), (2, 1, 2), (3, 0, 4), (6, 3, 4), (7, 0, 1)]
+)
 def test_gather_mask_packs_a_fixed_pattern_in_place(pattern, first, step):
     x, counts = np.arange(256, dtype="f4"), []
     expected = x.reshape(2, 128)[:, :64][:, first::step].ravel().copy()
-    run(lambda x: counts.append(asc.gather_mask(x, x, pattern, False, 0, asc.GatherMaskParams(1, 2, 16, 0))), x)
+    run(
+        lambda x: counts.append(asc.gather_mask(x, x, pattern, False, 0, asc.GatherMaskParams(1, 2, 16, 0))),
+        x,
+    )
     assert counts == [expected.size]
     np.testing.assert_array_equal(x[: expected.size], expected)
 

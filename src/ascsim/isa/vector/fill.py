@@ -124,7 +124,7 @@ def brcb(plan: Plan, dst: Local, src0: Local, repeat_times: U8, repeat_params: B
     values = src0.expect(Memory.UB).view((repeat_times, BLOCKS_PER_REPEAT, 1))
     if spans_meet(out, values):
         if repeat_times > 1:
-            require_apart(plan, out[0, 0], values[1:])
+            require_apart(plan, out[0] if repeat_params.dst_blk_stride == 1 else out[0, 0], values[1:])
         values = saved(plan, values)
     plan.copy(Pipe.V, out, values)
 

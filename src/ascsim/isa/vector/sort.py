@@ -5,7 +5,7 @@ proposal of eight elements, of which the fifth is the score.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from ascsim.chips import Memory, Pipe
 from ascsim.isa import dtypes as t
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 RECORD_BYTES = 8
 _PROPOSAL_FIELDS, _PROPOSAL_SCORE, _PROPOSAL_GROUP = 8, 4, 16
 _LISTS = 4
+Lengths: TypeAlias = Annotated[tuple[Int, ...], ArrayKind(IntKind(16), _LISTS)]
 _RECORD_TYPES = since(a2=FLOATS)
 _PROPOSAL_TYPES = {ARCH_910A: (t.float16,), ARCH_310P: FLOATS}
 
@@ -121,7 +122,7 @@ class MrgSortSrcList:
 class MrgSort4Info:
     """Lengths are in records. `valid_bit` is 3, 7 or 15, for two, three or four lists."""
 
-    element_lengths: Annotated[tuple[Int, ...], ArrayKind(IntKind(16), _LISTS)] = (0,) * _LISTS
+    element_lengths: Lengths = (0,) * _LISTS
     if_exhausted_suspension: bool = False
     valid_bit: Static[U16] = 15
     repeat_times: U8 = 1
@@ -183,6 +184,26 @@ def _merge_lists(
 def mrg_sort(plan: Plan, dst: Local, sort_list: MrgSortSrcList, params: MrgSort4Info) -> None:
     """Merges sorted lists of records, to their ends or until one runs out."""
     _merge_lists(plan, dst, sort_list, params, RECORD_BYTES // dst.dtype.size, 0)
+
+
+@vector(_RECORD_TYPES, "", "mrg_sort")
+def merge_by_lengths(
+    plan: Plan,
+    dst: Local,
+    sort_list: MrgSortSrcList,
+    element_count_list: Lengths,
+    sorted_num: Annotated[tuple[Int, ...], ArrayKind(IntKind(32), _LISTS)],
+    valid_bit: Static[U16],
+    repeat_time: U8,
+    is_exhausted_suspension: Template[bool] = False,
+) -> None:
+    """Takes the parameters one by one. `sorted_num` is not filled in: call `get_mrg_sort_result`."""
+    mrg_sort(
+        plan,
+        dst,
+        sort_list,
+        MrgSort4Info(element_count_list, is_exhausted_suspension, valid_bit, repeat_time),
+    )
 
 
 @vector(_PROPOSAL_TYPES)

@@ -99,7 +99,7 @@ def neg(plan: Plan, dst: Local, src: Local, lanes: CountLanes) -> None:
     lanes.map(plan, Function.NEG, dst, src)
 
 
-@vector(since(v950=[(t.float16, t.complex32), (t.float32, t.complex64)]), "Abs", "abs")
+@vector(since(v950=[(t.float16, t.complex32), (t.float32, t.complex64)]), "Abs", "abs_complex")
 def magnitude(plan: Plan, dst: Local, src: LocalU, lanes: CountLanes) -> None:
     """dst = the magnitude of each complex number."""
     for out, number in lanes.views(plan, dst, src):
