@@ -4,6 +4,7 @@ import pytest
 
 from ascsim.cxx import toolchain
 from ascsim.cxx.compiler import compile_device, compile_object
+from ascsim.cxx.elf import Elf
 from ascsim.cxx.flags import Options
 from ascsim.engine.errors import CompileError
 
@@ -180,10 +181,21 @@ def test_damaged_cache_entry_is_built_again(write):
     assert compile_object(source, A2).path.read_bytes() == whole
 
 
-def test_kernel_compiles_without_the_systems_compiler(write, monkeypatch):
+def test_kernel_needs_neither_the_systems_compiler_nor_a_cxx_library(write, monkeypatch):
     monkeypatch.setattr(toolchain, "system_compiler", lambda: None)
-    source = write('#include "kernel_operator.h"\n__global__ __aicore__ void k(__gm__ half* p) { *p += 1; }')
-    assert kinds(compile_device(source, A2)) == {"k": "VECTOR"}
+    source = write(
+        """#include "kernel_operator.h"
+        __global__ __aicore__ void k(__gm__ half* p) {
+            AscendC::TPipe pipe;
+            static half first = *p;
+            AscendC::PipeBarrier<PIPE_ALL>();
+            *p += first;
+        }"""
+    )
+    library = Elf((compile_device(source, A2).path / "vector.so").read_bytes())
+    undefined = {symbol.name for symbol in library.symbols if symbol.name and not symbol.section}
+    assert "ascsim_issue" in undefined
+    assert not [name for name in undefined if name.startswith(("_Z", "__cxa", "__gxx", "_Unwind", "__trunc"))]
 
 
 def test_system_headers_are_parsed_once_for_all_passes_and_edits(write, commands):

@@ -52,7 +52,9 @@ def embed(
 
 def join(objects: Sequence[Path], folder: Path, runner: toolchain.Runner) -> None:
     """Makes OBJECT from these objects and clang's helpers. It alone stays in `folder`."""
-    runner.run([*toolchain.lld(), "-r", *objects, toolchain.conversions(runner), "-o", folder / OBJECT])
+    runner.run(
+        [*toolchain.lld(), "-r", *objects, toolchain.support("conversions.c", runner), "-o", folder / OBJECT]
+    )
     for path in list(folder.iterdir()):
         if path.name != OBJECT:
             path.unlink()

@@ -23,6 +23,7 @@ _INVALID_KIND = -2
 _KIND_OF_CORE = {"vector": "VECTOR", "cube": "CUBE", "mix": "MIX_1_2", None: None}
 # Device libraries leave these to the C++ library of the process that loads them.
 _STANDARD_LIBRARY = re.compile(r"_Z(N?K?S[tsaiod]|[nd][wal]|T[IVS])")
+_SUPPORT = ("conversions.c", "device_support.c")
 _LINKER_SCRIPT = f"""
 SECTIONS {{ /DISCARD/ : {{ *(.init_array*) *(.fini_array*) }} }} INSERT AFTER .text;
 VERSION {{ {{ global: {ANCHOR}; local: *; }}; }}
@@ -136,7 +137,7 @@ class DeviceObjects:
         script, library = folder / "device.ld", folder / library_name(side)
         script.write_text(_LINKER_SCRIPT)
         flags = ["-shared", "--gc-sections", "--eh-frame-hdr", "-z", "noexecstack", "-T", str(script)]
-        objects = [self.paths[side], toolchain.conversions(self._runner)]
+        objects = [self.paths[side], *(toolchain.support(name, self._runner) for name in _SUPPORT)]
         self._runner.run([*toolchain.lld(), *flags, *objects, "-o", library])
         script.unlink()
         addresses = {symbol.name: symbol.value for symbol in Elf(library.read_bytes()).symbols}

@@ -113,9 +113,9 @@ class Runner:
                 process.kill()
 
 
-def conversions(runner: Runner) -> Path:
-    """The object file of conversions.c."""
-    source = Path(__file__).with_name("conversions.c")
+def support(name: str, runner: Runner) -> Path:
+    """The object file of one of the C sources beside this module."""
+    source = Path(__file__).with_name(name)
     command = [
         *clang(),
         "-O2",

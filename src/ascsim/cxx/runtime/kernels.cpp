@@ -94,6 +94,7 @@ using Kernels = std::map<std::string, ascsim_kernel, std::less<>>;
 Kernels Load(const ascsim_module& module) {
     if (module.version != ASCSIM_MODULE_VERSION)
         Refuse("another version of ascsim built this program; build it again");
+    dlopen("libm.so.6", RTLD_NOW | RTLD_GLOBAL);  // device libraries name no library of their own
     char* const anchors[2] = {Anchor(module.images[0]), Anchor(module.images[1])};
     Kernels kernels;
     for (int i = 0; i < module.count; ++i) {
