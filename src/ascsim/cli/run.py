@@ -40,7 +40,8 @@ def command(
         raise ValueError("`ascsim run` keeps no output file: use `ascsim cc` for -c, -E and -o")
     device = options.device(_chip(options, line.options.chip))
     core = options.core or line.options.core
-    line = replace(line, options=replace(line.options, chip=device.chip.soc, core=core, check=device.check))
+    watched = device.check or device.timing  # accesses through pointers take time too
+    line = replace(line, options=replace(line.options, chip=device.chip.soc, core=core, check=watched))
     with tempfile.TemporaryDirectory(prefix="ascsim-") as scratch:
         program, warnings = build_program(line, Path(scratch))
         sys.stderr.write(warnings)

@@ -126,9 +126,10 @@ class Kernels:
 
     def _build(self, instance: str | None) -> _Build:
         device = current_device()
-        key = (device.chip.soc, device.check, instance)
+        watched = device.check or device.timing  # accesses through pointers take time too
+        key = (device.chip.soc, watched, instance)
         if key not in self._builds:
-            options = replace(self._options, chip=device.chip.soc, check=device.check)
+            options = replace(self._options, chip=device.chip.soc, check=watched)
             compiled = compile_device(self._source, options, instance)
             anchors = [_anchor(compiled.path / library_name(side)) for side in SIDES]
             kernels = [(kernel, _program(kernel, anchors, options.auto_sync)) for kernel in compiled.kernels]

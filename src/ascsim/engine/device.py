@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from ascsim.chips import Chip, find_chip
 
@@ -40,6 +40,8 @@ class Device:
     """Within `with`, kernels run here. What is None comes from ASCSIM_CHIP, ASCSIM_CHECK and so on.
 
     `threads` is how many simulated cores run at a time, and `timeout` the seconds that one launch may take.
+    With `timing`, each launch gets a `duration_us` and a `timeline`. `timing="only"` gives the same without
+    checks or arithmetic, if control flow does not depend on computed data; the outputs are then undefined.
     With `log`, each launch keeps its instructions.
     """
 
@@ -48,7 +50,7 @@ class Device:
         chip: str | Chip | None = None,
         check: bool | None = None,
         threads: int | None = None,
-        timing: bool = False,
+        timing: bool | Literal["only"] = False,
         timeout: float | None = None,
         *,
         log: bool = False,
@@ -57,6 +59,12 @@ class Device:
             chip = os.environ.get("ASCSIM_CHIP") or DEFAULT_CHIP
         if not isinstance(chip, str | Chip):
             raise TypeError(f"the chip must be a name such as 'A2', not {chip!r}")
+        if isinstance(timing, str) and timing != "only":
+            raise ValueError(f"timing is {timing!r}, and must be True, False or 'only'")
+        if timing == "only":
+            if check:
+                raise ValueError("timing='only' computes no values, so it cannot go with check=True")
+            check = False
         if check is None:
             check = _from_environment("ASCSIM_CHECK", _SWITCHES.__getitem__, "0 or 1") is not False
         if threads is None:
@@ -72,6 +80,7 @@ class Device:
         self.check = bool(check)
         self.threads = threads or _usable_processors()
         self.timing = bool(timing)
+        self.timing_only = timing == "only"
         self.timeout = timeout
         self.log = log
         self.launches: list[Launch] = []

@@ -18,6 +18,7 @@ from ascsim.isa.target import KernelKind
 if TYPE_CHECKING:
     from ascsim.engine.arrays import Array
     from ascsim.engine.log import Log
+    from ascsim.engine.timing import Timeline
 
 _WATCH_MILLISECONDS = 50  # how soon Ctrl-C and timeouts are noticed
 _warned: set[tuple[Any, ...]] = set()
@@ -45,6 +46,7 @@ class Launch:
     findings: list[Finding]
     duration_us: float | None = None  # an estimate; None without timing, or after an error
     log: "Log | None" = field(default=None, repr=False)
+    timeline: "Timeline | None" = field(default=None, repr=False)  # there whenever a duration is
 
     @property
     def failed(self) -> bool:
@@ -64,6 +66,12 @@ def conclude(
         from ascsim.engine.log import Log
 
         launch.log = Log(log)
+    if device.timing and not launch.failed:
+        from ascsim.engine.log import Log
+        from ascsim.engine.timing import estimate
+
+        launch.timeline = estimate(Log(log), device.chip)
+        launch.duration_us = launch.timeline.duration_us if launch.timeline else None
     return launch
 
 

@@ -1,30 +1,46 @@
-"""A launch's instruction log: `LogEntry` in `engine/native/log.h`."""
+"""A launch's instruction log, as `engine/native/log.h` lays it out."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ascsim.chips import Memory, Pipe
+from ascsim.engine.sites import source_line
 from ascsim.isa.dtypes import DATA_TYPES, DataType
 from ascsim.isa.instruction import find_overload
 from ascsim.isa.steps import Action
 
+Column: TypeAlias = "np.ndarray[Any, Any]"
+
+SCALAR_WORK = 255  # in place of an Action: the scalar unit's loads and stores between two steps
+FIRST, AFTER_CONTROL, AFTER_WORK = range(3)  # a step's place among its call's steps on its pipe
+TYPE_SIZES = np.array([dtype.size for dtype in DATA_TYPES])
+
 _OPERAND = np.dtype(
     [
-        *(("address", "<i8"), ("elements", "<i8"), ("burst", "<i4"), ("pitch", "<i4")),
-        *(("memory", "u1"), ("type", "u1"), ("cache_mode", "u1")),
+        *(("address", "<i8"), ("low", "<i8"), ("high", "<i8"), ("stride", "<i8", 6), ("shape", "<i4", 6)),
+        *((name, "u1") for name in ("memory", "type", "rank", "cache_mode", "neighbour")),
     ],
     align=True,
 )
-ENTRY = np.dtype(
+_FORM = np.dtype(
     [
-        *(("site", "<i8"), ("numbers", "<i8", 3), ("operands", _OPERAND, 3)),
-        *(("core", "<u4"), ("call", "<u4"), ("opcode", "<u4")),
-        *(("action", "u1"), ("pipe", "u1"), ("function", "u1"), ("operand_count", "u1")),
+        *(("site", "<i8"), ("numbers", "<i8", 5), ("opcode", "<u4")),
+        *((name, "u1") for name in ("action", "pipe", "function", "bits", "operand_count", "place")),
+        ("operands", _OPERAND, 4),
     ],
     align=True,
+)
+_ENTRY = np.dtype([("offset", "<i8"), ("form", "<u4"), ("calls", "<u2"), ("queue_calls", "<u2")])
+_HEADER = np.dtype(
+    [
+        *((name, "<i8") for name in ("forms", "entries", "cores", "cubes", "vectors", "resident_groups")),
+        ("traits", "<i8", 8),
+    ]
 )
 
 
@@ -61,32 +77,89 @@ class LoggedStep:
         return "_".join(pipes if self.action is Action.SET_FLAG else reversed(pipes))
 
 
+def elements_of(operands: Column) -> Column:
+    counts: Column = operands["shape"].prod(axis=-1, dtype=np.int64)
+    return counts
+
+
+def bytes_of(operands: Column) -> Column:
+    sizes: Column = elements_of(operands) * TYPE_SIZES[operands["type"]]
+    return sizes
+
+
 class Log:
-    """Core by core, each in the order of issue. Iterate for steps, or use `entries` in bulk."""
+    """Core by core, each in the order of issue. Iterate for steps.
+
+    In bulk, `entries` has a record for each step. It names one of the `forms`, which hold all that repeats.
+    """
 
     def __init__(self, data: bytes) -> None:
-        entries = np.frombuffer(data, ENTRY)
-        self.entries: np.ndarray[Any, Any] = entries[np.argsort(entries["core"], kind="stable")]
+        data = data or bytes(_HEADER.itemsize) + b"[]"
+        self.header = np.frombuffer(data, _HEADER, 1)
+        start, parts = self.header.nbytes, []
+        for dtype, count in (_FORM, "forms"), (_ENTRY, "entries"), (np.dtype("<i8"), "cores"):
+            parts.append(np.frombuffer(data, dtype, int(self.header[count][0]), start))
+            start += parts[-1].nbytes
+        self.forms, self.entries, self.core_ends = parts
+        self._sites = data[start:]
+
+    @cached_property
+    def repeats(self) -> Column:
+        """How many entries each form has."""
+        return np.bincount(self.entries["form"], minlength=len(self.forms))
+
+    def cores(self) -> Column:
+        """The core of each entry."""
+        return np.repeat(np.arange(len(self.core_ends), dtype=np.uint32), np.diff(self.core_ends, prepend=0))
+
+    @cached_property
+    def _places(self) -> dict[int, tuple[str, int]]:
+        records = json.loads(self._sites.decode(errors="surrogateescape"))
+        return {site: (library, address) for site, library, address in records}
+
+    def source_line(self, site: int) -> tuple[str, int] | None:
+        """The file and line of a form's site."""
+        return source_line(*self._places.get(site, ("", site)))
 
     def __len__(self) -> int:
-        return len(self.entries)
+        return int(self.repeats[self.forms["action"] != SCALAR_WORK].sum())
+
+    def _template(self, form: Any) -> tuple[Any, ...] | None:
+        if form["action"] == SCALAR_WORK:
+            return None
+        operands = [
+            (
+                Memory(operand["memory"]) if operand["memory"] < len(Memory) else None,
+                int(operand["address"]),
+                int(elements_of(operand)),
+                DATA_TYPES[operand["type"]],
+            )
+            for operand in form["operands"][: form["operand_count"]]
+        ]
+        name = find_overload(int(form["opcode"])).instruction.label
+        return name, Action(form["action"]), Pipe(form["pipe"]), operands, tuple(form["numbers"][:3].tolist())
 
     def __iter__(self) -> Iterator[LoggedStep]:
-        for _, numbers, operands, core, call, opcode, action, pipe, _, count in self.entries.tolist():
-            logged = tuple(
-                LoggedOperand(
-                    Memory(memory) if memory < len(Memory) else None, address, elements, DATA_TYPES[code]
-                )
-                for address, elements, _, _, memory, code, _ in operands[:count].tolist()
-            )
-            name = find_overload(opcode).instruction.label
-            yield LoggedStep(core, call, name, Action(action), Pipe(pipe), logged, tuple(numbers.tolist()))
+        templates = [self._template(form) for form in self.forms]
+        for core, entries in enumerate(np.split(self.entries, self.core_ends[:-1])):
+            call = 0
+            for offset, form, calls, _ in entries.tolist():
+                call += calls
+                if (template := templates[form]) is None:
+                    continue
+                name, action, pipe, operands, numbers = template
+                logged = []
+                for memory, address, elements, dtype in operands:
+                    if memory is Memory.GM:  # only the first has its offset in the entry
+                        address, offset = address + offset, 0
+                    logged.append(LoggedOperand(memory, address, elements, dtype))
+                yield LoggedStep(core, call, name, action, pipe, tuple(logged), numbers)
 
     def bytes_moved(self) -> dict[tuple[Memory, Memory], int]:
         """By source and destination memory, counted as they arrive."""
-        moves = self.entries[np.isin(self.entries["action"], (Action.MAP, Action.ATOMIC))]["operands"]
-        target, source = moves[:, 0], moves[:, 1]
-        sizes = target["elements"] * np.array([dtype.size for dtype in DATA_TYPES])[target["type"]]
+        moves = np.isin(self.forms["action"], (Action.MAP, Action.ATOMIC))
+        target, source = self.forms["operands"][moves, 0], self.forms["operands"][moves, 1]
+        sizes = bytes_of(target) * self.repeats[moves]
         totals = {}
         for path in ((a, b) for a in Memory for b in Memory if a is not b):
             if total := int(sizes[(source["memory"] == path[0]) & (target["memory"] == path[1])].sum()):

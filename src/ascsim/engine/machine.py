@@ -51,6 +51,7 @@ def describe(device: Device, kind: KernelKind, auto_sync: bool, threads: int | N
         threads or device.threads,
         device.check,
         device.log or device.timing,
+        device.timing_only,
         kind.is_mix and chip.arch == ARCH_950,
         *_traits(Target(chip, kind, on_cube=False), auto_sync),
         *_traits(Target(chip, kind, on_cube=True), auto_sync),

@@ -11,6 +11,7 @@ Core::Core(Launch& launch, Group& group, int64_t block_index, int member)
       id(block_index * launch.cores_per_group() + member),
       is_cube(member < launch.machine.cubes),
       check(launch.machine.check),
+      logs(launch.machine.log),
       traits(launch.machine.traits[is_cube]),
       on_chip(launch.machine) {
     const Machine& machine = launch.machine;

@@ -59,6 +59,7 @@ struct Core : ascsim_core {
     const uint32_t id;
     const bool is_cube;
     const bool check;
+    const bool logs;
     const CoreTraits traits;
     OnChipMemory on_chip;
 
@@ -80,7 +81,7 @@ struct Core : ascsim_core {
     Queues queues;
     Suspicions suspicions;
     ScalarUnit scalar;
-    std::vector<LogEntry> log;
+    CoreLog log;
 
     // Stores and large loads so far. A core that reads GM on and on while this stands still may be polling.
     uint32_t progress = 0;

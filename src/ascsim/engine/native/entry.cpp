@@ -79,7 +79,8 @@ inline void Touch(const void* pointer, const void* return_address) {
     const auto address = reinterpret_cast<uint64_t>(pointer);
     if (!core || core->stack.Has(address)) return;
     if (address - reinterpret_cast<uint64_t>(static_cast<ascsim_core*>(core)) < sizeof(ascsim_core)) return;
-    if (core->image.whole.Has(address) || core->image.thread_locals.Has(address) || !core->check) return;
+    if (core->image.whole.Has(address) || core->image.thread_locals.Has(address)) return;
+    if (!core->check && !core->logs) return;
     // Runs are told apart by the true return address; `site` only names the access.
     const auto site = reinterpret_cast<int64_t>(return_address);
     if (!core->scalar.Continues(address, site, kWrites))

@@ -9,6 +9,7 @@ namespace {
 
 constexpr int64_t kLongTask = 1 << 15;  // elements; worth handing the interpreter to another thread
 constexpr int64_t kBlock = 32;
+constexpr int64_t kMaxSteeringBytes = 4096;
 
 bool IsIndexed(const Task& task) { return task.action == Action::kGather || task.action == Action::kScatter; }
 int TableOf(const Task& task) { return task.action == Action::kGather; }
@@ -155,9 +156,18 @@ void RedoWithStaleBytes(Core& core, Task& task, int index) {
     Compute(core, task);
 }
 
+// Tiling data, indices and counters travel as short arrays of integers, and never through the cube.
+bool MaySteer(const Core& core, const Task& task) {
+    if (task.pipe == kScalarPipe) return true;
+    if (core.is_cube || task.action > Action::kAtomic) return false;
+    const View& target = task.operands[0].view;
+    return target.type <= Type::kUint64 && ElementCount(target) * SizeOf(target.type) <= kMaxSteeringBytes;
+}
+
 }  // namespace
 
 void Execute(Core& core, Task& task) {
+    if (core.launch.machine.timing_only && !MaySteer(core, task)) return;
     const bool is_long = task.operand_count &&
                          (task.action == Action::kMatmul || ElementCount(task.operands[0].view) >= kLongTask);
     const WithoutInterpreter unlocked(core,

@@ -21,7 +21,8 @@ struct Flag {
     uint64_t sets_issued = 0, waits_issued = 0, waits_done = 0;
     std::vector<Clock> fired;  // sets that no wait has taken yet, oldest first
     Site last_set;
-    int source = 0;  // the pipe of the last set
+    int source = 0;       // the pipe of the last set
+    uint32_t logged = 0;  // its number in the log
 };
 
 void SetFlag(Core& core, Flag& flag, int pipe, int destination, const Site& site);

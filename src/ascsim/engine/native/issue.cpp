@@ -172,6 +172,7 @@ void RunStep(Core& core, const Plan& plan, const Step& step, const int64_t* slot
         case Action::kUnlock:
             return core.flags.Unlock(core, step.pipe, numbers[0], site);
         case Action::kQueueCreate... Action::kQueueDrain:
+            core.log.CountQueueCall();
             return core.queues.Run(core, task);
         case Action::kEventTake:
             core.results[0] = core.flags.Take(step.pipe, numbers[0], numbers[1], numbers[2]);
@@ -207,6 +208,7 @@ void Issue(Core& core, const int64_t* words, int64_t address) {
     const Site site = core.last_site = {address, call.opcode};
     core.heartbeat.store(++core.calls, std::memory_order_relaxed);
     core.scalar.EndStretch(core);
+    if (core.logs) core.log.CountCall(core);
     if (core.mail.load(std::memory_order_relaxed)) RunHeld(core);
 
     std::string refusal;

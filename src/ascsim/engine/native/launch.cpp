@@ -89,8 +89,7 @@ Core* ascsim_launch::Dispatch(bool thread_is_free) {
 void ascsim_launch::Retire(Core& core) {
     core.state = State::kDone;
     --running_;
-    log.insert(log.end(), core.log.begin(), core.log.end());
-    core.log = {};
+    if (core.logs) log.Take(core.id, core.log);
     if (--core.group.unfinished) return;
     const int64_t block = core.block;
     meetings.Forget(block * cores_per_group(), cores_per_group(), block);
@@ -293,8 +292,9 @@ void ascsim_launch_stop(ascsim_launch* launch, int reason) { launch->Stop(reason
 const char* ascsim_launch_findings(ascsim_launch* launch) { return launch->findings_json.c_str(); }
 
 const void* ascsim_launch_log(ascsim_launch* launch, size_t* size) {
-    *size = launch->log.size() * sizeof(LogEntry);
-    return launch->log.data();
+    const std::string& bytes = launch->log.Bytes(launch->machine);
+    *size = bytes.size();
+    return bytes.data();
 }
 
 void ascsim_launch_free(ascsim_launch* launch) { delete launch; }

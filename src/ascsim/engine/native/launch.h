@@ -47,7 +47,7 @@ struct ascsim_launch {
     std::atomic<int> stop_reason{0};
     std::atomic<bool> failed{false};  // a core ended early, so that what follows from that is not news
     std::atomic<size_t> logged{0};
-    std::vector<ascsim::LogEntry> log;
+    ascsim::LaunchLog log;
     std::string findings_json;
 
 private:

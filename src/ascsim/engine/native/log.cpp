@@ -1,37 +1,193 @@
 #include "log.h"
 
+#include <cstring>
+#include <set>
+#include <utility>
+
 #include "launch.h"
 
 namespace ascsim {
+namespace {
 
-void Log(Core& core, const Task& task) {
-    if (core.launch.logged.fetch_add(1, std::memory_order_relaxed) >= kMaxLogEntries) {
-        core.Fail({"log-full", {core.At(task.site)}, {kMaxLogEntries}});
+constexpr int64_t kCacheLine = 64, kCacheLines = 512;  // the scalar unit's data cache
+constexpr int64_t kReservation = 256;
+
+void Describe(const Operand& operand, LogForm::Bytes& bytes) {
+    const View& view = operand.view;
+    bytes = {};
+    bytes.memory = operand.planned->memory;
+    bytes.type = view.type;
+    bytes.rank = view.rank;
+    bytes.cache_mode = operand.planned->cache_mode;
+    bytes.neighbour = operand.planned->neighbour;
+    bytes.address = operand.offset;
+    bytes.low = operand.low - operand.offset;
+    bytes.high = operand.high - operand.offset;
+    for (int axis = 0; axis < kMaxRank; ++axis) {
+        bytes.shape[axis] = axis < view.rank ? std::min<int64_t>(view.shape[axis], INT32_MAX) : 1;
+        bytes.stride[axis] = axis < view.rank ? view.stride[axis] : 0;
     }
-    LogEntry& entry = core.log.emplace_back();
-    entry.site = task.site.address;
-    entry.core = core.id;
-    entry.call = task.call;
-    entry.opcode = task.site.opcode;
-    entry.action = static_cast<uint8_t>(task.action);
-    entry.pipe = task.pipe;
-    entry.function = task.function;
-    entry.operand_count = std::min(task.operand_count, 3);
-    std::copy_n(task.numbers, std::min(task.number_count, 3), entry.numbers);
-    for (int index = 0; index < entry.operand_count; ++index) {
+}
+
+template <class Item>
+void Put(std::string& bytes, const Item* items, size_t count) {
+    if (count) bytes.append(reinterpret_cast<const char*>(items), count * sizeof(Item));
+}
+
+}  // namespace
+
+uint32_t& FormTable::SlotOf(const LogForm& form) {
+    const size_t size = form.size();
+    const auto* words = reinterpret_cast<const uint64_t*>(&form);
+    uint64_t hash = 0;
+    for (size_t index = 0; index < size / 8; ++index) hash = (hash << 7 | hash >> 57) + words[index];
+    for (hash = (hash ^ hash >> 32) * 0x9E3779B97F4A7C15 >> 32;; ++hash) {
+        uint32_t& slot = slots_[hash & (slots_.size() - 1)];
+        if (!slot || !std::memcmp(&forms_[slot - 1], &form, size)) return slot;
+    }
+}
+
+uint32_t FormTable::Intern(const LogForm& form) {
+    if (2 * forms_.size() >= slots_.size()) {
+        slots_.assign(std::max<size_t>(64, 4 * slots_.size()), 0);
+        for (size_t index = 0; index < forms_.size(); ++index) SlotOf(forms_[index]) = index + 1;
+    }
+    uint32_t& slot = SlotOf(form);
+    if (!slot) {
+        std::memcpy(&forms_.emplace_back(), &form, form.size());
+        slot = forms_.size();
+    }
+    return slot - 1;
+}
+
+void CoreLog::Append(Core& core, const LogForm& form, int64_t offset) {
+    if (reserved_ <= 0) {
+        reserved_ += kReservation;
+        if (core.launch.logged.fetch_add(kReservation, std::memory_order_relaxed) >= kMaxLogEntries)
+            core.Fail({"log-full", {core.At({form.site})}, {kMaxLogEntries}});
+    }
+    const size_t known = table_.forms().size();
+    entries_.push_back({offset, table_.Intern(form), calls_, queue_calls_});
+    reserved_ -= 1 + (table_.forms().size() - known) * sizeof form / sizeof(LogEntry);
+    calls_ = queue_calls_ = 0;
+}
+
+void CoreLog::Add(Core& core, const Task& task) {
+    if (accesses_.count) Flush(core);
+    LogForm form;
+    std::memset(&form, 0, offsetof(LogForm, operands));
+    form.site = task.site.address;
+    form.opcode = task.site.opcode;
+    form.action = task.action;
+    form.pipe = task.pipe;
+    form.function = task.function;
+    form.bits = task.mode.bits;
+    form.operand_count = std::min(task.operand_count, LogForm::kOperands);
+    if (task.call == last_call_ && task.pipe == last_pipe_)
+        form.place = last_was_work_ ? LogForm::kAfterWork : LogForm::kAfterControl;
+    last_call_ = task.call;
+    last_pipe_ = task.pipe;
+    last_was_work_ = form.IsWork();
+    if (task.action != Action::kClean)  // whose numbers are host addresses
+        std::copy_n(task.numbers, std::min(task.number_count, LogForm::kNumbers), form.numbers);
+
+    int64_t offset = 0;
+    bool placed = false;
+    for (int index = 0; index < form.operand_count; ++index) {
         const Operand& operand = task.operands[index];
-        LogEntry::Bytes& bytes = entry.operands[index];
-        bytes.memory = operand.planned->memory;
-        bytes.type = static_cast<uint8_t>(operand.view.type);
-        bytes.cache_mode = operand.planned->cache_mode;
-        bytes.address =
-            bytes.memory == kGlobalMemory ? reinterpret_cast<int64_t>(operand.view.data) : operand.offset;
-        bytes.elements = ElementCount(operand.view);
-        operand.ForEachFootprint([&](const Footprint& footprint) {
-            bytes.burst = std::min<int64_t>(footprint.run, INT32_MAX);
-            bytes.pitch = std::min<int64_t>(footprint.stride[0], INT32_MAX);
-        });
+        LogForm::Bytes& bytes = form.operands[index];
+        Describe(operand, bytes);
+        if (bytes.memory != kGlobalMemory) continue;
+        if (!std::exchange(placed, true)) offset = std::exchange(bytes.address, 0);
+        bytes.address += reinterpret_cast<int64_t>(operand.region->data);
     }
+    if (task.flag) offset = task.flag->logged ? task.flag->logged : task.flag->logged = ++flags_;
+    Append(core, form, offset);
+}
+
+void CoreLog::CountAccesses(const Region& region, int64_t offset, int64_t count, int64_t stride, int size,
+                            bool writes, int64_t site) {
+    accesses_.count += count;
+    if (count > accesses_.longest_run) accesses_.longest_run = count, accesses_.site = site;
+    const int64_t low = offset + std::min<int64_t>(0, (count - 1) * stride);
+    const int64_t high = low + (count - 1) * std::abs(stride) + size;
+    if (!region.global()) {
+        accesses_.memory = region.memory;
+        accesses_.low[!writes] = std::min(accesses_.low[!writes], low);
+        accesses_.high[!writes] = std::max(accesses_.high[!writes], high);
+        return;
+    }
+    // Where the host has put an array must not matter, so its lines are counted from its start.
+    cached_lines_.resize(kCacheLines);
+    const uint64_t set = std::hash<std::string>{}(region.name) + region.size / kCacheLine;
+    const int64_t step = std::max(std::abs(stride), kCacheLine);
+    for (int64_t at = step == kCacheLine ? low / kCacheLine * kCacheLine : low; at < high; at += step) {
+        const uint64_t line = at / kCacheLine;
+        const uint64_t tag = reinterpret_cast<uint64_t>(region.data) + line * kCacheLine;
+        accesses_.missed_lines += std::exchange(cached_lines_[(set + line) % kCacheLines], tag) != tag;
+    }
+}
+
+void CoreLog::Flush(Core& core) {
+    if (!accesses_.count && !calls_) return;
+    const Accesses accesses = std::exchange(accesses_, {});
+    LogForm form{};
+    form.site = accesses.count ? accesses.site : core.last_site.address;
+    form.action = kScalarWork;
+    form.numbers[0] = accesses.count;
+    form.numbers[1] = accesses.missed_lines;
+    form.operand_count = accesses.memory ? 2 : 0;
+    for (int index = 0; index < form.operand_count; ++index) {
+        LogForm::Bytes& bytes = form.operands[index];
+        bytes.memory = accesses.memory;
+        bytes.address = std::min(accesses.low[index], accesses.high[index]);
+        bytes.high = accesses.high[index] - bytes.address;
+    }
+    last_pipe_ = -1;
+    Append(core, form, 0);
+}
+
+void LaunchLog::Take(uint32_t core, CoreLog& log) {
+    std::vector<uint32_t> numbers;
+    for (const LogForm& form : log.table_.forms()) numbers.push_back(table_.Intern(form));
+    for (LogEntry& entry : log.entries_) entry.form = numbers[entry.form];
+    cores_[core] = std::move(log.entries_);
+    log = {};
+}
+
+const std::string& LaunchLog::Bytes(const Machine& machine) {
+    if (cores_.empty()) return bytes_;
+    const auto& forms = table_.forms();
+    std::vector<int64_t> ends(cores_.rbegin()->first + 1);
+    for (const auto& [core, entries] : cores_) ends[core] = entries.size();
+    for (size_t core = 1; core < ends.size(); ++core) ends[core] += ends[core - 1];
+
+    std::set<int64_t> sites;
+    for (const LogForm& form : forms) sites.insert(form.site);
+    std::string places = "[";
+    for (const int64_t site : sites) {
+        if (site <= 0) continue;                  // the interpreter's own
+        const Location place = Locate(site - 1);  // back into the call
+        places += (places.size() > 1 ? ", [" : "[") + std::to_string(site) + ", " + JsonString(place.object) +
+                  ", " + std::to_string(place.address) + "]";
+    }
+    places += "]";
+
+    const LogHeader header{int64_t(forms.size()),
+                           ends.back(),
+                           int64_t(ends.size()),
+                           machine.cubes,
+                           machine.vectors,
+                           machine.resident_groups,
+                           {machine.traits[0], machine.traits[1]}};
+    bytes_.reserve(sizeof header + forms.size() * sizeof(LogForm) + ends.back() * sizeof(LogEntry) +
+                   ends.size() * sizeof(int64_t) + places.size());
+    Put(bytes_, &header, 1);
+    Put(bytes_, forms.data(), forms.size());
+    for (auto core = cores_.begin(); core != cores_.end(); core = cores_.erase(core))
+        Put(bytes_, core->second.data(), core->second.size());
+    Put(bytes_, ends.data(), ends.size());
+    return bytes_ += places;
 }
 
 }  // namespace ascsim

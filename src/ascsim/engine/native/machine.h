@@ -26,6 +26,7 @@ struct Machine {
     int64_t threads;
     int64_t check;
     int64_t log;
+    int64_t timing_only;      // whether to skip the work that control flow is unlikely to depend on
     int64_t shared_memories;  // whether the cores of a group reach each other's memories
     CoreTraits traits[2];     // of a vector core and of a cube core
     int64_t capacity[ASCSIM_MEMORIES];

@@ -13,6 +13,9 @@ struct Core;
 
 class Meetings {
 public:
+    enum Receivers { kParties = 0, kAnyone = 8 };
+    static constexpr int64_t kFirstSharedCounter = 1 << 16;
+
     // `done` is what the signalling pipe has completed.
     void Signal(Core& core, const Task& task, const Clock& done);
     // Takes one from the counter into `known`, if it is not zero. The wait is `epoch` of the core's `lane`.
@@ -21,9 +24,6 @@ public:
     void Forget(uint32_t first_core, uint32_t cores, int64_t block);
 
 private:
-    enum Receivers { kParties = 0, kAnyone = 8 };
-    static constexpr int64_t kFirstSharedCounter = 1 << 16;
-
     struct Round {
         Clock clock;
         std::vector<uint32_t> parties;

@@ -118,7 +118,7 @@ void RunHeld(Core& core) {
 }
 
 void Submit(Core& core, Task& task) {
-    if (core.launch.machine.log) Log(core, task);
+    if (core.logs) core.log.Add(core, task);
     Pipe& pipe = core.pipes[task.pipe];
     if (task.pipe == kScalarPipe) {
         for (int index = 0; core.held && index < task.operand_count; ++index) {
@@ -162,6 +162,7 @@ void AwaitAutoSync(Core& core, const Region& region, int64_t low, int64_t high, 
 
 void Finish(Core& core) {
     core.scalar.EndStretch(core);
+    if (core.logs) core.log.Flush(core);
     WaitUntil(core, nullptr, [&] { return !core.held; });
     core.flags.ReportLeftovers(core);
     core.queues.ReportLeftovers(core);

@@ -113,6 +113,10 @@ void ScalarUnit::Close(Core& core, Run& run) {
     const int64_t count = run.granted - run.left, stride = std::abs(run.stride), size = run.first.size;
     Region& region = *run.region;
     run.site = run.left = 0;
+    if (core.logs) {
+        core.log.CountAccesses(region, OffsetIn(region, run.first.address), count, run.stride, size,
+                               run.first.writes, run.first.site);
+    }
     // The first access of a run in GM has been recorded already.
     if (!core.check || (count == 1 && region.global())) return;
     const int64_t low = OffsetIn(region, run.first.address) + std::min<int64_t>(0, (count - 1) * run.stride);
@@ -211,6 +215,8 @@ void ScalarUnit::Access(Core& core, const ScalarAccess& access, uint64_t& bits) 
                                access.raw ? bytes.low : bytes.high);
     core.suspicions.stale.clear();
 
+    if (!plain && core.logs)
+        core.log.CountAccesses(*region, offset, 1, 0, access.size, access.writes, access.site);
     if (plain) {
         run = {access.site, 0, 0, 0, 1, region, access, core.progress};
     } else if (tag != kDefined) {

@@ -1,0 +1,97 @@
+#include "bus.h"
+
+namespace ascsim::timing {
+namespace {
+
+constexpr int64_t kLine = Cache::kLine, kSector = Cache::kSector;
+constexpr uint8_t kBypass = 0;  // a tensor's cache mode
+
+// Queues `cycles` of work, and gives its end.
+double Serve(double& free, double& busy, double start, double cycles) {
+    if (cycles <= 0) return start;
+    busy += cycles;
+    return free = std::max(free, start) + cycles;
+}
+
+}  // namespace
+
+Bus::Demand Bus::Walk(const LogForm::Bytes& bytes, int64_t offset, bool writes, bool keep) {
+    Cache::Lines& lines = cache_.LinesOf(bytes.address);
+    const size_t needed = (offset + bytes.high) / kLine + 1;
+    if (lines.size() < needed) lines.resize(needed);
+    Demand demand;
+    ForEachRun(bytes, offset, [&](uint64_t low, uint64_t high) {
+        const uint64_t first = low / kLine, last = (high - 1) / kLine;
+        const int64_t misses = demand.misses;
+        for (uint64_t line = first; line <= last; ++line) {
+            unsigned sectors = 15;
+            if (line == first) sectors &= 15 << low % kLine / kSector;
+            if (line == last) sectors &= 15 >> (3 - (high - 1) % kLine / kSector);
+            demand.sectors += Cache::Count(sectors);
+            if (const int absent = Cache::Count(cache_.Touch(lines[line], sectors, writes, keep))) {
+                demand.absent += absent;
+                ++demand.misses;
+                if (!keep) demand.short_bytes += std::max(0.0, rates_.dram_burst_bytes - absent * kSector);
+            }
+        }
+        const int64_t straddles = last - first - (high - low - 1) / kLine;
+        demand.bytes += high - low;
+        demand.requests += last - first + 1;
+        demand.straddles += straddles;
+        if (demand.misses > misses) demand.missed_straddles += straddles;
+    });
+    return demand;
+}
+
+Bus::Outcome Bus::Transfer(const LogForm& form, int operand, int64_t offset, uint32_t core, double start,
+                           double cycles) {
+    const LogForm::Bytes& bytes = form.operands[operand];
+    const bool writes = form.Writes(operand), keep = bytes.cache_mode != kBypass;
+    const Demand demand = Walk(bytes, offset, writes, keep);
+    // A store ends in L2, unless it bypasses it. An atomic one needs the old contents.
+    const bool reads = !writes || form.action == Action::kAtomic;
+    const double waste = rates_.straddle_waste * kLine;
+    double read = reads ? demand.absent * kSector : 0, written = cache_.Evict();
+    if (writes && !keep) written += demand.sectors * kSector;
+    const double dram_waste = reads || !keep ? demand.missed_straddles * waste + demand.short_bytes : 0;
+    const double l2_waste = demand.straddles * waste;
+
+    // Cores that load one address at the same time queue for one part of the memory.
+    Load unshared;
+    if (loads_.size() >= loads_limit_) {
+        for (auto load = loads_.begin(); load != loads_.end();)
+            load = load->second.arrived < start ? loads_.erase(load) : std::next(load);
+        loads_limit_ = 2 * loads_.size() + 256;
+    }
+    Load& load = writes ? unshared : loads_[{bytes.address, offset}];
+    load.sharers = load.arrived > start && load.core != core ? load.sharers + 1 : 0;
+    const double crowding = 1 + rates_.same_address_slowdown * std::min(1.0, load.sharers / cores);
+
+    const double misses = reads ? demand.misses : 0, missed = misses / demand.requests;
+    const double per_request = missed * rates_.dram_request_cycles + (1 - missed) * rates_.l2_request_cycles;
+    const double dram =
+        ((read + dram_waste) * crowding + written * rates_.write_back_cost) / rates_.dram_bytes_per_cycle;
+    const double l2 = (demand.sectors * kSector + l2_waste) * crowding / rates_.l2_bytes_per_cycle;
+    const double own = std::max(cycles, demand.requests * per_request);
+    double sent = std::max({start + own, Serve(dram_free_, traffic.dram_busy, start, dram),
+                            Serve(l2_free_, traffic.l2_busy, start, l2)});
+    double latency = !reads ? rates_.store_latency : misses ? rates_.dram_latency : rates_.l2_latency;
+    // What another core has only begun to fetch counts as a hit, but is not there yet.
+    if (misses && keep) load.fetched = sent + latency;
+    latency = std::max(latency, load.fetched - sent);
+    load.arrived = sent + latency;
+    load.core = core;
+
+    (writes ? traffic.stored : traffic.loaded) += demand.bytes;
+    if (!writes) traffic.hit += demand.bytes * (1 - double(demand.absent) / demand.sectors);
+    traffic.dram_read += read;
+    traffic.dram_written += written;
+    const double lines = double(demand.bytes) / kLine;
+    const double at_best = std::max(cycles * std::min(1.0, lines), lines * per_request);
+    const double shared_waste =
+        cores * std::max(dram_waste / rates_.dram_bytes_per_cycle, l2_waste / rates_.l2_bytes_per_cycle);
+    const double loss = std::min(sent - start - at_best, std::max(own - at_best, shared_waste));
+    return {sent, latency, std::max(0.0, loss)};
+}
+
+}  // namespace ascsim::timing

@@ -1,0 +1,46 @@
+// The way to GM: L2 and DRAM, which serve the transfers of all cores in the order of their arrival.
+#pragma once
+#include "cache.h"
+#include "rates.h"
+
+namespace ascsim::timing {
+
+class Bus {
+public:
+    struct Outcome {
+        double sent;     // when the pipe may go on
+        double latency;  // from then until the transfer is complete
+        double loss;     // cycles that whole, aligned lines would have saved
+    };
+
+    explicit Bus(const Rates& rates) : rates_(rates), cache_(rates.l2_bytes) {}
+
+    // Calls must come in the order of `start`. `cycles` is what the core's own port needs.
+    Outcome Transfer(const LogForm& form, int operand, int64_t offset, uint32_t core, double start,
+                     double cycles);
+
+    double cores = 1;  // that the chip has of the kind that asks
+    Traffic traffic{};
+
+private:
+    struct Demand {
+        int64_t bytes = 0, sectors = 0, absent = 0, requests = 0, misses = 0;
+        int64_t straddles = 0, missed_straddles = 0;  // lines that an aligned burst would not have needed
+        double short_bytes = 0;                       // that DRAM delivers in vain
+    };
+    // The latest load from one address.
+    struct Load {
+        uint32_t core = 0, sharers = 0;
+        double arrived = 0, fetched = 0;
+    };
+
+    Demand Walk(const LogForm::Bytes& bytes, int64_t offset, bool writes, bool keep);
+
+    const Rates& rates_;
+    Cache cache_;
+    double dram_free_ = 0, l2_free_ = 0;
+    std::map<std::pair<int64_t, int64_t>, Load> loads_;
+    size_t loads_limit_ = 256;
+};
+
+}  // namespace ascsim::timing

@@ -1,0 +1,50 @@
+// What the replay is told and what it gives back. engine/timing/replay.py has the other end.
+// All times are in cycles.
+#pragma once
+#include "../log.h"
+
+namespace ascsim::timing {
+
+// The keys of a chip's [rates] table that the replay needs itself. dav-2201.toml explains each.
+struct Rates {
+    double call_cycles, queue_call_cycles, flag_cycles, cross_core_cycles, queue_depth, dispatch_cycles;
+    double l2_latency, dram_latency, store_latency;
+    double l2_request_cycles, dram_request_cycles;
+    double dram_burst_bytes, straddle_waste, same_address_slowdown, write_back_cost;
+    double dram_bytes_per_cycle, l2_bytes_per_cycle, l2_bytes;  // of the whole chip
+};
+
+// Of a form.
+struct Cost {
+    double issue;    // on the scalar unit
+    double cycles;   // for which it holds its pipe, if GM keeps up
+    double latency;  // from then until it is complete, besides that of GM
+    double loss;     // the part of `cycles` that conflicts take
+};
+
+// Of an entry. Those of one pipe do not overlap.
+struct Times {
+    double start, end;
+    float stall, loss;
+};
+
+struct CoreTotals {
+    double start, end;
+    double busy[kPipes], stall[kPipes];
+};
+
+struct Traffic {
+    double loaded, hit, stored, dram_read, dram_written;  // bytes
+    double dram_busy, l2_busy;
+};
+
+// The bytes of a logged operand whose first element is at `offset`.
+template <class Visit>
+void ForEachRun(const LogForm::Bytes& bytes, int64_t offset, Visit&& visit) {
+    View view{nullptr, bytes.type, bytes.rank, {}, {}};
+    std::copy_n(bytes.shape, kMaxRank, view.shape);
+    std::copy_n(bytes.stride, kMaxRank, view.stride);
+    ForEachFootprint(view, offset + bytes.low, [&](const Footprint& runs) { runs.ForEachRun(visit); });
+}
+
+}  // namespace ascsim::timing

@@ -1,0 +1,112 @@
+// Replays a log in the chip's time.
+//
+// Within a core, a step's times follow from those of the steps that it waits for, so each core runs ahead
+// as far as it can. Only transfers to and from GM, which compete, and the ends of blocks are put in order.
+#pragma once
+#include <deque>
+#include <memory>
+#include <queue>
+#include <tuple>
+
+#include "bus.h"
+
+namespace ascsim::timing {
+
+struct Job {
+    const LogHeader* header;
+    const LogForm* forms;
+    const LogEntry* entries;
+    const int64_t* core_ends;
+    const Rates* rates;
+    const Cost* costs;
+    Times* times;  // zeroed, as are the next two
+    CoreTotals* totals;
+    Traffic* traffic;
+};
+
+class Replay {
+public:
+    explicit Replay(const Job& job);
+    // False if the steps wait for each other for ever.
+    bool Run();
+
+private:
+    struct Issued {
+        uint32_t entry;
+        double time;
+    };
+    struct Pipe {
+        std::deque<Issued> queue;
+        std::vector<double> left;  // when each call left the queue
+        size_t calls = 0;          // that have entered it
+        double free = 0;           // when it can start the next step
+        double done = 0;           // when all that it has started is complete
+        double call_start = 0;
+        double floor = 0;  // unit flags let the call end no sooner
+        bool on_bus = false;
+        uint32_t recent[4] = {}, recent_count = 0;  // its last entries that did work
+        uint32_t passed_form = 0;                   // the last wait for unit flags,
+        uint64_t passed_version = 0;                // and their state then
+    };
+    struct Unit {
+        bool full = false;
+        double start = 0, end = 0;  // of the call that made it so
+    };
+    struct Core {
+        uint32_t id, first, next, end;  // the last three are entries
+        CoreTraits traits;
+        Pipe pipes[kPipes];
+        std::vector<uint32_t> partners;  // for a wait, its set
+        std::vector<bool> timed;
+        std::vector<Unit> units;
+        uint64_t units_version = 1;
+    };
+    struct Round {
+        double time = 0;
+        std::vector<uint32_t> parties;
+    };
+    struct Meeting {
+        std::deque<Round> open;
+        uint64_t closed = 0;
+        std::map<uint32_t, uint64_t> signals;
+    };
+    static constexpr int kBlockEnds = kPipes;
+    using Event = std::tuple<double, uint32_t, int>;  // time, core, and its pipe or kBlockEnds
+
+    // replay.cpp
+    void StartBlock(double time);
+    void PairFlags(Core& core);
+    void Advance(Core& core);
+    bool IssueNext(Core& core);
+    bool TryStep(Core& core, int pipe);
+    void Work(Core& core, int pipe, double start, double sent, double latency, double loss);
+    void Complete(Core& core, int pipe, double reached, double start, double end);
+    void Transfer(Core& core, int pipe, double start);
+    void Finish(Core& core);
+
+    // waits.cpp. Each raises `time` to when the wait is over, or gives false if that is not known yet.
+    bool AwaitHazards(Core& core, uint32_t entry, double& time);
+    bool AwaitUnits(Core& core, uint32_t entry, double& time);
+    bool AwaitCounter(Core& core, int64_t counter, double& time);
+    void SetUnits(Core& core, const LogForm& form);
+    void Signal(Core& core, const LogForm& form, double time);
+
+    const LogForm& FormOf(uint32_t entry) const { return job_.forms[job_.entries[entry].form]; }
+    const Cost& CostOf(uint32_t entry) const { return job_.costs[job_.entries[entry].form]; }
+
+    const Job job_;
+    const Rates& rates_;
+    const uint32_t group_size_;
+    size_t queue_depth_;
+    Bus bus_;
+    std::vector<int8_t> global_operands_;  // by form; -1 if it makes no transfer
+    std::vector<std::unique_ptr<Core>> cores_;
+    uint32_t started_ = 0, finished_ = 0;  // cores
+    double dispatched_ = 0;
+    std::vector<uint32_t> woken_;
+    std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
+    std::map<std::tuple<int64_t, int64_t, int64_t>, Meeting> meetings_;
+    std::map<std::pair<uint32_t, int64_t>, std::deque<double>> counters_;
+};
+
+}  // namespace ascsim::timing

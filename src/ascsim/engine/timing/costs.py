@@ -1,0 +1,96 @@
+"""What each form of a log costs by itself, in cycles, from the chip's rates."""
+
+import numpy as np
+
+from ascsim.chips import Chip, Memory, Pipe
+from ascsim.engine.log import AFTER_WORK, SCALAR_WORK, Column, bytes_of, elements_of
+from ascsim.engine.timing.vector import vector_cycles
+from ascsim.isa.steps import Action
+
+COST = np.dtype([(name, "<f8") for name in ("issue", "cycles", "latency", "loss")])
+# Where a pipe's data comes from and goes to, for the steps of an instruction that pass it on in temporaries.
+_USUAL_PATHS = {
+    Pipe.MTE1: (Memory.L1, Memory.L0A),
+    Pipe.MTE2: (Memory.GM, Memory.UB),
+    Pipe.MTE3: (Memory.UB, Memory.GM),
+    Pipe.FIX: (Memory.L0C, Memory.GM),
+}
+_FLOAT32_DEPTH = 8  # of a fractal
+
+
+def is_work(forms: Column) -> Column:
+    """Whether each form moves or computes data, and does not just order other steps."""
+    work: Column = (forms["action"] <= Action.LOAD) | (forms["action"] == SCALAR_WORK)
+    return work
+
+
+def is_visible(forms: Column) -> Column:
+    """Whether each form's result goes to one of the chip's memories."""
+    real = forms["operands"]["memory"][:, 0] < len(Memory)
+    visible: Column = real & (forms["action"] < Action.POISON)
+    return visible
+
+
+def _move_cycles(forms: Column, pipe: Pipe, chip: Chip) -> Column:
+    rates = chip.rates
+    usual_source, usual_target = _USUAL_PATHS[pipe]
+    widths = np.full((len(Memory), len(Memory)), float(rates[f"{usual_source.name}_{usual_target.name}"]))
+    for source, target in np.ndindex(widths.shape):
+        widths[source, target] = rates.get(
+            f"{Memory(source).name}_{Memory(target).name}", widths[source, target]
+        )
+    targets, sources = forms["operands"][:, 0], forms["operands"][:, 1]
+    is_real = (forms["operand_count"] > 1) & (sources["memory"] < len(Memory))
+    origins = np.where(is_real, sources["memory"], usual_source)
+    cycles: Column = bytes_of(targets) / widths[origins, np.minimum(targets["memory"], len(Memory) - 1)]
+    if pipe is Pipe.FIX:
+        cycles = np.maximum(cycles, elements_of(targets) / rates["fixpipe_elements"])
+    return cycles * is_visible(forms)
+
+
+def _cube_cycles(forms: Column, chip: Chip) -> Column:
+    """The cube multiplies a fractal of A by one of B in a cycle, except in full float32."""
+    c, a = forms["operands"]["shape"][:, 0], forms["operands"]["shape"][:, 1]
+    depth = np.maximum(a[:, 3], 1)
+    products = c[:, 0] * c[:, 2].astype(float) * np.ceil(forms["numbers"][:, 0] / depth)
+    slow = (depth == _FLOAT32_DEPTH) & (forms["bits"] == 0)
+    cycles: Column = products * np.where(slow, chip.rates["float32_passes"], 1)
+    return np.where(forms["action"] == Action.MATMUL, cycles, 0)
+
+
+def _scalar_cycles(forms: Column, chip: Chip) -> Column:
+    rates = chip.rates
+    accesses, misses = forms["numbers"][:, 0], forms["numbers"][:, 1]
+    counted = accesses * rates["scalar_access_cycles"] + misses * rates["l2_latency"]
+    in_gm = (forms["operand_count"] > 0) & (forms["operands"]["memory"][:, 0] == Memory.GM)
+    single = np.where(in_gm, rates["l2_latency"], rates["scalar_access_cycles"])
+    return np.where(forms["action"] == SCALAR_WORK, counted, single)
+
+
+def costs_of(forms: Column, chip: Chip) -> Column:
+    """A `COST` for each form: see `Cost` in `engine/native/timing/rates.h`."""
+    rates = chip.rates
+    costs = np.zeros(len(forms), COST)
+    work = is_work(forms)
+    for pipe in map(Pipe, np.unique(forms["pipe"][work])):
+        chosen = work & (forms["pipe"] == pipe)
+        some = forms[chosen]
+        if pipe is Pipe.S:
+            costs["cycles"][chosen] = _scalar_cycles(some, chip)
+            continue
+        if pipe is Pipe.V:
+            cycles, costs["loss"][chosen] = vector_cycles(some, chip)
+        else:
+            cycles = _cube_cycles(some, chip) if pipe is Pipe.M else _move_cycles(some, pipe, chip)
+        leads = some["place"] != AFTER_WORK
+        name = pipe.name.lower()
+        if pipe in (Pipe.MTE2, Pipe.MTE3):  # these work out one transfer while the last is under way
+            cycles = np.maximum(cycles, leads * rates["transfer_interval"])
+        else:
+            cycles = cycles + leads * rates[f"{name}_gap"]
+        to_gm = (some["operands"]["memory"][:, :2] == Memory.GM).any(axis=1) & (pipe in _USUAL_PATHS)
+        costs["cycles"][chosen] = cycles
+        costs["latency"][chosen] = np.where(to_gm, 0, rates.get(f"{name}_latency", rates["mte1_latency"]))
+        costs["issue"][chosen] = leads * rates["instruction_cycles"]
+    costs["cycles"][forms["action"] == Action.CLEAN] = rates["store_latency"]
+    return costs

@@ -1,0 +1,54 @@
+"""Calls the native replay: `engine/native/timing/rates.h` has the other end."""
+
+import ctypes
+from typing import NamedTuple
+
+import numpy as np
+
+from ascsim.chips import Chip, Pipe
+from ascsim.engine.library import library
+from ascsim.engine.log import Column, Log
+from ascsim.engine.timing.costs import costs_of
+
+_RATES = (
+    *("call_cycles", "queue_call_cycles", "flag_cycles", "cross_core_cycles", "queue_depth"),
+    *("dispatch_cycles", "l2_latency", "dram_latency", "store_latency"),
+    *("l2_request_cycles", "dram_request_cycles"),
+    *("dram_burst_bytes", "straddle_waste", "same_address_slowdown", "write_back_cost"),
+)
+_TIMES = np.dtype([("start", "<f8"), ("end", "<f8"), ("stall", "<f4"), ("loss", "<f4")])
+_TOTALS = np.dtype(
+    [("start", "<f8"), ("end", "<f8"), ("busy", "<f8", len(Pipe)), ("stall", "<f8", len(Pipe))]
+)
+_TRAFFIC_FIELDS = 7
+_STUCK, _OUT_OF_MEMORY = 1, 2
+
+
+class Replayed(NamedTuple):
+    """In cycles."""
+
+    times: Column  # of each entry
+    totals: Column  # of each core
+    traffic: Column
+
+
+def dram_bytes_per_cycle(chip: Chip) -> float:
+    return float(chip.rates["dram_gb_per_s"] * 1000 / chip.mhz)
+
+
+def l2_bytes_per_cycle(chip: Chip) -> float:
+    return float(chip.rates["l2_bytes_per_core"] * chip.cube_cores)
+
+
+def replay(log: Log, chip: Chip) -> Replayed | None:
+    """None if the steps wait for each other for ever, which takes an order that only a race can give."""
+    own = (chip.rates[name] for name in _RATES)
+    rates = np.array([*own, dram_bytes_per_cycle(chip), l2_bytes_per_cycle(chip), chip.l2_bytes], float)
+    result = Replayed(
+        np.zeros(len(log.entries), _TIMES), np.zeros(len(log.core_ends), _TOTALS), np.zeros(_TRAFFIC_FIELDS)
+    )
+    job = (log.header, log.forms, log.entries, log.core_ends, rates, costs_of(log.forms, chip), *result)
+    status = library().ascsim_replay((ctypes.c_void_p * len(job))(*(part.ctypes.data for part in job)))
+    if status == _OUT_OF_MEMORY:
+        raise MemoryError("this computer has too little memory to time the launch")
+    return None if status == _STUCK else result

@@ -1,0 +1,161 @@
+"""When each step of a launch runs, and the totals that follow. All times are in microseconds."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ascsim.chips import Chip, Memory, Pipe
+from ascsim.engine.log import AFTER_WORK, SCALAR_WORK, Column, Log, bytes_of, elements_of
+from ascsim.engine.timing.costs import is_visible, is_work
+from ascsim.engine.timing.replay import Replayed, dram_bytes_per_cycle, l2_bytes_per_cycle, replay
+from ascsim.isa.instruction import find_overload
+from ascsim.isa.steps import Action
+
+_MOVERS = (Pipe.MTE1, Pipe.MTE2, Pipe.MTE3, Pipe.FIX)
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Columns with a row for each instruction, flag and barrier: core by core, in the order of issue.
+
+    The rows of one pipe never overlap: where the chip overlaps two, the second is shown from the first's end.
+    """
+
+    core: Column  # counted over all blocks, each with its cube core first
+    pipe: Column  # a chips.Pipe
+    is_work: Column  # False for a flag, a barrier or another wait, which lasts as long as it waits
+    start: Column
+    end: Column
+    stall: Column  # how long it kept its pipe idle, waiting for another pipe or core
+    loss: Column  # time lost to bank conflicts (on V), or to short and unaligned bursts (to or from GM)
+    site: Column  # see `Timeline.source_line`
+    opcode: Column  # see `Timeline.name`
+    bytes: Column  # that MTE1, MTE2, MTE3 or FIX delivers
+    operations: Column  # on V the elements, on M the multiplications and additions, on S the accesses
+
+    def __len__(self) -> int:
+        return len(self.core)
+
+
+@dataclass(frozen=True)
+class Cores:
+    """Columns with a row for each core. With more blocks than the chip has cores, later ones start late."""
+
+    block: Column
+    is_cube: Column  # False on a coupled chip
+    start: Column
+    end: Column
+    busy: Column  # [core, pipe]; that of S includes issuing the other pipes' steps, which has no row
+    stall: Column  # [core, pipe]; that of S includes waiting for room in a queue
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """Bytes between the cores and GM, and how long the shared memories were busy with them."""
+
+    loaded: float
+    l2_hits: float  # those of the loaded bytes that L2 had
+    stored: float
+    dram_read: float
+    dram_written: float
+    dram_busy_us: float
+    l2_busy_us: float
+
+    @property
+    def l2_hit_rate(self) -> float:
+        return self.l2_hits / self.loaded if self.loaded else 0.0
+
+
+class Timeline:
+    """An estimate of how a launch runs on `chip`. Time 0 is when the first core starts.
+
+    `duration_us` adds the launch's overhead to the end of the last core. `calibrated` says whether the
+    chip's rates were fitted to measurements. What has a row for each step is worked out when first used.
+    """
+
+    def __init__(self, log: Log, chip: Chip, replayed: Replayed) -> None:
+        self._log, self._times = log, replayed.times
+        self.chip = chip
+        self.calibrated = bool(chip.rates["calibrated"])
+        cubes, vectors = (int(log.header[name][0]) for name in ("cubes", "vectors"))
+        block, member = np.divmod(np.arange(len(replayed.totals)), max(cubes + vectors, 1))
+        totals = (replayed.totals[name] / chip.mhz for name in ("start", "end", "busy", "stall"))
+        self.cores = Cores(block, member < cubes, *totals)
+        *moved, dram_busy, l2_busy = replayed.traffic.tolist()
+        self.traffic = Traffic(*moved, dram_busy / chip.mhz, l2_busy / chip.mhz)  # type: ignore[call-arg]
+        self.duration_us = float(self.cores.end.max(initial=0) + chip.rates["launch_us"])
+
+    @cached_property
+    def steps(self) -> Steps:
+        forms, form = self._log.forms, self._log.entries["form"]
+        work, target, visible = is_work(forms), forms["operands"][:, 0], is_visible(forms)
+        merged = (work & (forms["place"] == AFTER_WORK)) | (forms["action"] == Action.UNIT_SET)
+        rows = np.flatnonzero(~merged[form])
+        first = form[rows]
+
+        def fold(function: np.ufunc, values: Column) -> Column:
+            return function.reduceat(values, rows) if len(rows) else values
+
+        moved = bytes_of(target) * (visible & np.isin(forms["pipe"], _MOVERS))
+        elements = elements_of(np.where(forms["action"] == Action.REDUCE, forms["operands"][:, 1], target))
+        operations = np.select(
+            [forms["action"] == SCALAR_WORK, forms["action"] == Action.MATMUL, forms["pipe"] == Pipe.V],
+            [forms["numbers"][:, 0], 2 * elements * forms["numbers"][:, 0], elements * visible],
+        )
+        times, mhz = self._times, self.chip.mhz
+        return Steps(
+            core=self._log.cores()[rows],
+            pipe=forms["pipe"][first],
+            is_work=work[first],
+            start=times["start"][rows] / mhz,
+            end=fold(np.maximum, times["end"]) / mhz,
+            stall=fold(np.add, times["stall"]) / mhz,
+            loss=fold(np.add, times["loss"]) / mhz,
+            site=forms["site"][first],
+            opcode=forms["opcode"][first],
+            bytes=fold(np.add, moved[form]),
+            operations=fold(np.add, operations[form]),
+        )
+
+    @property
+    def bank_conflict_us(self) -> float:
+        """Summed over all cores."""
+        return float(self.steps.loss[self.steps.pipe == Pipe.V].sum(dtype=float))
+
+    @property
+    def short_burst_us(self) -> float:
+        """What transfers would save with bursts of whole, aligned 512 bytes, summed over all cores."""
+        return float(self.steps.loss[self.steps.pipe != Pipe.V].sum(dtype=float))
+
+    @cached_property
+    def high_water(self) -> dict[Memory, int]:
+        """For each on-chip memory in use, the end of the highest byte that any core touches."""
+        operands = self._log.forms["operands"].ravel()
+        ends = operands["address"] + operands["high"]
+        marks = {memory: int(ends[operands["memory"] == memory].max(initial=0)) for memory in Memory}
+        return {m: end for m, end in marks.items() if end and m not in (Memory.GM, Memory.STATE)}
+
+    @property
+    def dram_bytes_per_us(self) -> float:
+        """The most that DRAM delivers to all cores together."""
+        return dram_bytes_per_cycle(self.chip) * self.chip.mhz
+
+    @property
+    def l2_bytes_per_us(self) -> float:
+        return l2_bytes_per_cycle(self.chip) * self.chip.mhz
+
+    def source_line(self, site: int) -> tuple[str, int] | None:
+        """The file and line of a step's site. That of C++ needs the compiled file, so ask while it exists."""
+        return self._log.source_line(int(site))
+
+    @staticmethod
+    def name(opcode: int) -> str:
+        """The instruction of a step's opcode, such as "Mmad"."""
+        return find_overload(int(opcode)).instruction.label if opcode else "scalar"
+
+
+def estimate(log: Log, chip: Chip) -> Timeline | None:
+    """Replays the log of a launch that had no error. None in the rare case that it cannot be replayed."""
+    replayed = replay(log, chip)
+    return replayed and Timeline(log, chip, replayed)
