@@ -59,7 +59,7 @@ class Call:
 
 
 @st.composite
-def calls(draw, starts, block=st.integers(0, 3), repeat=st.integers(0, 26)):
+def calls(draw, starts, block, repeat):
     chip = draw(st.sampled_from(CHIPS))
     dtype = draw(st.sampled_from([np.float16, np.float32]))
     form = draw(st.sampled_from(["count", "length", "bits", "counter"][: 3 if chip == "910A" else 4]))
@@ -98,7 +98,7 @@ def overlaps(call, accumulates):
 
 @seed(2)
 @settings(max_examples=150, deadline=None, database=None, phases=[Phase.generate])
-@given(calls(st.just((0, 160, 320))))
+@given(calls(st.just((0, 160, 320)), st.integers(0, 3), st.integers(0, 26)))
 def test_masks_repeats_and_strides_choose_the_elements(call):
     memory = numbers(call.dtype, 480 * 32 // call.size, 0.5, 9)
     expected = expected_memory(call, memory, np.divide)

@@ -213,6 +213,11 @@ def by_count(plan: Plan, count: I32) -> Lanes:
     return Lanes(count)
 
 
+def _by_count_with_flag(plan: Plan, count: I32, is_set_mask: bool) -> Lanes:
+    """pyasc takes this flag, though with two tensors and a count it has no effect."""
+    return Lanes(count)
+
+
 def by_count_or_register(plan: Plan, count: I32, is_set_mask: Template[bool] = True) -> Lanes:
     return Lanes(count, set_mask=is_set_mask)
 
@@ -245,7 +250,7 @@ def _unary(
 
 
 BINARY_FORMS, UNARY_FORMS = mask_forms(_binary), mask_forms(_unary)
-BinaryLanes: TypeAlias = Annotated[Lanes, Forms((by_count, *BINARY_FORMS))]
+BinaryLanes: TypeAlias = Annotated[Lanes, Forms((by_count, *BINARY_FORMS, _by_count_with_flag))]
 UnaryLanes: TypeAlias = Annotated[Lanes, Forms((by_count, *UNARY_FORMS))]
 # With a scalar operand, the count form too can take its mask from the register.
 ScalarLanes: TypeAlias = Annotated[Lanes, Forms((by_count_or_register, *UNARY_FORMS))]

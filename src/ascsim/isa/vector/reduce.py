@@ -171,6 +171,36 @@ def _repeats_first(
     return _mask_first(plan, mask, repeat_time, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask)
 
 
+def _per_block(
+    plan: Plan,
+    repeat: U8,
+    mask: U64,
+    dst_rep_stride: Static[U16],
+    src_blk_stride: Static[U16],
+    src_rep_stride: Static[U16],
+    is_set_mask: Template[bool] = True,
+) -> Lanes:
+    """As `_repeats_first`, with the keyword that pyasc gives these instructions."""
+    return _mask_first(plan, mask, repeat, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask)
+
+
+def _ordered(
+    plan: Plan,
+    mask: U64,
+    repeat_time: U8,
+    dst_rep_stride: Static[U16],
+    src_blk_stride: Static[U16],
+    src_rep_stride: Static[U16],
+    order: ReduceOrder = ReduceOrder.ORDER_VALUE_INDEX,
+    is_set_mask: Template[bool] = True,
+) -> tuple[Lanes, ReduceOrder]:
+    return _mask_first(
+        plan, mask, repeat_time, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask
+    ), order
+
+
+Ordered: TypeAlias = Annotated[tuple[Lanes, ReduceOrder], Forms(mask_forms(_ordered))]
+PerBlock: TypeAlias = Annotated[Lanes, Forms(mask_forms(_per_block))]
 MaskFirst: TypeAlias = Annotated[Lanes, Forms(mask_forms(_mask_first))]
 RepeatsFirst: TypeAlias = Annotated[Lanes, Forms(mask_forms(_repeats_first))]
 _VALUE_INDEX = ReduceOrder.ORDER_VALUE_INDEX
@@ -213,8 +243,7 @@ def reduce_repeat(
     plan: Plan,
     dst: Local,
     src: LocalU,
-    lanes: MaskFirst,
-    order: ReduceOrder = _VALUE_INDEX,
+    ordered: Ordered,
     reduce_type: Template[ReduceType] = ReduceType.SUM,
 ) -> None:
     """Reduces each repeat to its sum, or to its extreme and that one's index."""
@@ -222,23 +251,23 @@ def reduce_repeat(
         _require_one_type(dst, src)
     elif dst.dtype in INT16S:
         raise unsupported(f"a sum of {src.dtype} needs a dst of 32 bits")
-    _reduce_repeats(plan, reduce_type, dst, src, lanes, order)
+    _reduce_repeats(plan, reduce_type, dst, src, *ordered)
 
 
 @vector(_BLOCKS)
-def block_reduce_sum(plan: Plan, dst: Local, src: Local, lanes: RepeatsFirst) -> None:
+def block_reduce_sum(plan: Plan, dst: Local, src: Local, lanes: PerBlock) -> None:
     """The sum of each block."""
     _reduce_blocks(plan, ReduceType.SUM, dst, src, lanes)
 
 
 @vector(_BLOCKS)
-def block_reduce_max(plan: Plan, dst: Local, src: Local, lanes: RepeatsFirst) -> None:
+def block_reduce_max(plan: Plan, dst: Local, src: Local, lanes: PerBlock) -> None:
     """The largest element of each block."""
     _reduce_blocks(plan, ReduceType.MAX, dst, src, lanes)
 
 
 @vector(_BLOCKS)
-def block_reduce_min(plan: Plan, dst: Local, src: Local, lanes: RepeatsFirst) -> None:
+def block_reduce_min(plan: Plan, dst: Local, src: Local, lanes: PerBlock) -> None:
     """The smallest element of each block."""
     _reduce_blocks(plan, ReduceType.MIN, dst, src, lanes)
 
@@ -256,19 +285,15 @@ def whole_reduce_sum(plan: Plan, dst: Local, src: Local, lanes: MaskFirst) -> No
 
 
 @vector(_EXTREMES)
-def whole_reduce_max(
-    plan: Plan, dst: Local, src: Local, lanes: MaskFirst, order: ReduceOrder = _VALUE_INDEX
-) -> None:
+def whole_reduce_max(plan: Plan, dst: Local, src: Local, ordered: Ordered) -> None:
     """The largest element of each repeat, and its index."""
-    _reduce_repeats(plan, ReduceType.MAX, dst, src, lanes, order)
+    _reduce_repeats(plan, ReduceType.MAX, dst, src, *ordered)
 
 
 @vector(_EXTREMES)
-def whole_reduce_min(
-    plan: Plan, dst: Local, src: Local, lanes: MaskFirst, order: ReduceOrder = _VALUE_INDEX
-) -> None:
+def whole_reduce_min(plan: Plan, dst: Local, src: Local, ordered: Ordered) -> None:
     """The smallest element of each repeat, and its index."""
-    _reduce_repeats(plan, ReduceType.MIN, dst, src, lanes, order)
+    _reduce_repeats(plan, ReduceType.MIN, dst, src, *ordered)
 
 
 @vector(_SUMS)
