@@ -15,9 +15,13 @@ from ascsim.isa.target import ARCH_950
 _POSITIONS = {"a": (asc.TPosition.A1, asc.TPosition.A2), "b": (asc.TPosition.B1, asc.TPosition.B2)}
 
 
+# Every core makes the same few copies, so each is worked out once.
 @lru_cache(maxsize=64)
 def _plan_l1(chip: Chip, dst: Layout, matrix: Layout, depth: int) -> tile.CopyGmToL1:
     return tile.CopyGmToL1(chip, dst, matrix.tile(matrix.shape[0], depth))
+
+
+_plan_l0 = lru_cache(maxsize=1024)(tile.CopyL1ToL0)
 
 
 class Staged(NamedTuple):
@@ -67,7 +71,7 @@ class Operand:
         if self.has_paired_fractals:
             depth = round_up(depth, FRACTAL_ROWS)
         layout = tile.l0_layout(self._l0_layout, dtype, rows, depth)
-        return tile.CopyL1ToL0(chip, dtype, layout, self._l1_layout, row, k)
+        return _plan_l0(chip, dtype, layout, self._l1_layout, row, k)
 
     def load_l0(self, number: int, copy: tile.CopyL1ToL0, staged: Staged) -> Any:
         """Brings in a part of the tile, for the step with this number."""

@@ -49,6 +49,10 @@ def l0_layout(name: str, dtype: DataType, rows: int, depth: int) -> Layout:
     return (zZ if name == "zZ" else zN)(rows, depth, dtype)
 
 
+def _from(tensor: Any, offset: int) -> Any:
+    return tensor[offset:] if offset else tensor
+
+
 class CopyGmToL1:
     """Cuts a row-major or column-major tile into fractals."""
 
@@ -71,7 +75,7 @@ class CopyGmToL1:
 
     def __call__(self, dst: Any, src: Any) -> None:
         for dst_offset, src_offset, params in self._copies:
-            asc.data_copy(dst[dst_offset:], src[src_offset:], params)
+            asc.data_copy(_from(dst, dst_offset), _from(src, src_offset), params)
 
 
 def copy_bias_to_l1(dst: Any, src: Matrix) -> None:
@@ -124,14 +128,12 @@ class CopyL1ToL0:
 
     def __call__(self, dst: Any, src: Any, scales: Any = None) -> None:
         for dst_offset, src_offset in self._offsets:
-            if dst_offset:
-                if self._in_order:
-                    asc.pipe_barrier(asc.PipeID.PIPE_MTE1)
-                self._instruction(dst[dst_offset:], src[src_offset:], self._params)
-            elif scales is None:
-                self._instruction(dst, src[src_offset:], self._params)
-            else:
-                self._instruction(dst, src[src_offset:], scales, self._params, self._scale_params)
+            if self._in_order and dst_offset:
+                asc.pipe_barrier(asc.PipeID.PIPE_MTE1)
+            if scales is None or dst_offset:
+                self._instruction(_from(dst, dst_offset), _from(src, src_offset), self._params)
+            else:  # all the scales go with the first load
+                self._instruction(dst, _from(src, src_offset), scales, self._params, self._scale_params)
 
 
 def _fractal_strides(layout: Layout) -> tuple[int, int]:

@@ -143,46 +143,40 @@ def _signature(overload: Overload) -> inspect.Signature:
 
 
 @cache
-def _compile(overload: Overload) -> Callable[..., Any]:
+def _compile(overload: Overload, given: tuple[str, ...]) -> Callable[..., Any]:
+    """A function of the site and a tuple of these parameters: passing them on with * costs far more."""
     packer = _Packer(overload)
     words = [
         str(overload.opcode | len(packer.keys) << 32 | len(packer.values) << 48),
         *packer.keys,
         *packer.values,
     ]
-    declared = ["_site"]
-    for parameter in _signature(overload).parameters.values():
-        if parameter.kind is parameter.KEYWORD_ONLY and "*" not in declared:
-            declared.append("*")
-        packer.names[f"_default_{parameter.name}"] = parameter.default
-        declared.append(
-            parameter.name + f"=_default_{parameter.name}" * (parameter.default is not parameter.empty)
-        )
+    packer.names |= {item.name: item.default for item in overload.parameters if item.name not in given}
     match overload.instruction.result:
         case None:
             result = "None"
         case kinds.ScalarKind(element=element):
-            result = f"_value({packer.dtype(element)}, _results[0])"
+            result = f"_value({packer.dtype(element)}, _running.results[0])"
         case kinds.BoolKind():
-            result = "bool(_results[0])"
+            result = "bool(_running.results[0])"
         case kinds.IntKind(bits=64, signed=False):
-            result = "_results[0] % (1 << 64)"
+            result = "_running.results[0] % (1 << 64)"
         case _:
-            result = "_results[0]"
+            result = "_running.results[0]"
     source = (
-        f"def call({', '.join(declared)}):\n"
-        "    _results = _running.results\n"
+        "def call(_site, _arguments):\n"
+        f"    [{', '.join(given)}] = _arguments\n"
         f"    if _issue(_pack({', '.join(words)}), _site): raise _Stop\n"
         f"    return {result}\n"
     )
     scope = {
         **packer.names,
-        **{"_running": running, "_Stop": Stop, "_bits": scalar_bits, "_value": scalar_value},
-        **{"_signed": _signed, "_natural_type": _natural_type},
+        "_running": running, "_Stop": Stop, "_bits": scalar_bits, "_value": scalar_value,
+        "_signed": _signed, "_natural_type": _natural_type,
         "_issue": kernel_library().ascsim_try_issue,
         "_pack": struct.Struct(f"<{len(words)}q").pack,
     }
-    exec(compile(source, f"<ascsim.lang {overload.instruction.label}>", "exec"), scope)  # noqa: S102
+    exec(compile(source, f"<ascsim.lang {overload.instruction.label}>", "exec"), scope)
     return scope["call"]  # type: ignore[no-any-return]
 
 
@@ -197,7 +191,8 @@ def _choose(name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> 
             fitting.append(overload)
     if fitting:
         arch = running.target.chip.arch
-        return _compile(next((o for o in fitting if arch in o.instruction.archs), fitting[0]))
+        best = next((o for o in fitting if arch in o.instruction.archs), fitting[0])
+        return _compile(best, (*(p.name for p in best.parameters[: len(arguments)]), *keywords))
     described = [type(value).__name__ for value in arguments]
     described += [f"{keyword}={type(value).__name__}" for keyword, value in keywords.items()]
     raise TypeError(f"{name} cannot take ({', '.join(described)}). Its forms are:\n{_forms(name)}")
@@ -237,7 +232,7 @@ def function_for(name: str, depth: int = 1) -> Callable[..., Any]:
         if call is None:
             call = chosen[key] = _choose(name, arguments, keywords)
         try:
-            return call(site_of(frame(depth)), *arguments, **keywords)
+            return call(site_of(frame(depth)), (*arguments, *keywords.values()) if keywords else arguments)
         except struct.error as error:
             raise TypeError(f"{name} needs whole numbers of at most 64 bits: {error}") from None
 
