@@ -15,7 +15,7 @@ def parsed(line):
 def test_command_from_the_vendors_cmake_module():
     command = parsed(
         "-DN=4 -D M -I inc -isystem /opt/x --npu-arch=dav-3510 -std=c++17 -O3 -Wall -Werror -fPIC "
-        "--enable-simt "
+        "--cce-res-usage "
         "-mllvm -cce-aicore-stack-size=0x8000 -MD -MT a.o -MF a.o.d -o a.o -c --asc-aicore-lang a.asc"
     )
     assert (command.action, command.sources, command.output) == ("compile", (Path("a.asc"),), Path("a.o"))

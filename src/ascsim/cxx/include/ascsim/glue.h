@@ -54,7 +54,9 @@ __attribute__((always_inline)) constexpr T Modulus(T value) {
     if constexpr (__is_integral(T) && !__is_same(T, bool)) {
         if (__builtin_expect(value == 0, 0)) {
             ascsim_warn("divide-by-zero", "a remainder by zero has no defined value, and must not be used");
-            return T(static_cast<__make_unsigned(T)>(-1) >> __is_signed(T));
+            // Not __make_unsigned: libstdc++ has a class of that name, and may be parsed before this header.
+            constexpr T top_bit = T(1) << (8 * sizeof(T) - 1 - (T(-1) < 0));
+            return T(top_bit - 1 + top_bit);
         }
     }
     return value;
