@@ -19,6 +19,11 @@ extern "C" __global__ __vector__ void remainders(__gm__ int* out, int tiles) {
     out[0] = tiles > 0 ? first : -1;
 }
 
+extern "C" __global__ __vector__ void whole_word(__gm__ int* out, GM_ADDR three_ints) {
+    volatile uint64_t word = reinterpret_cast<__gm__ uint64_t*>(three_ints)[1];
+    out[0] = int(word);
+}
+
 extern "C" __global__ __vector__ void unset_event_id() {
     int ids[2];
     SetFlag<HardEvent::MTE2_V>(ids[GetBlockIdx()]);
@@ -56,6 +61,12 @@ def test_a_remainder_by_zero_is_a_warning_on_its_line(kernels):
     (finding,) = kernels.remainders[1](out, 0).findings
     assert (finding.kind, finding.severity, finding.sites[0].line) == ("divide-by-zero", "warning", 11)
     assert out[0] == -1
+
+
+def test_a_word_that_ends_past_an_array_is_a_warning(kernels):
+    out = np.zeros(1, np.int32)
+    (finding,) = kernels.whole_word[1](out, np.array([1, 2, 3], np.int32)).findings
+    assert (finding.kind, finding.severity, out[0]) == ("out-of-bounds", "warning", 3)
 
 
 @pytest.mark.parametrize("name", ["unset_event_id", "zero_as_a_mask", "vectors_only_signal"])

@@ -37,8 +37,13 @@ Region* ScalarUnit::Locate(Core& core, const ScalarAccess& access) {
         core.Fail({"wild-address", {core.At({access.site})}, {static_cast<int64_t>(access.address)}});
     }
     const auto here = [&] { return WitnessOf(core, *region, access); };
-    if (OffsetIn(*region, access.address) + access.size > region->size) {
-        core.Fail({region->global() ? "outside-array" : "outside-memory", {here()}, {region->size}});
+    if (const int64_t offset = OffsetIn(*region, access.address); offset + access.size > region->size) {
+        // Kernels copy structs from GM in whole words. An aligned word stays within the chip's allocation.
+        const bool last_word = region->global() && access.raw && !access.writes && offset < region->size &&
+                               access.address % access.size == 0;
+        if (!last_word)
+            core.Fail({region->global() ? "outside-array" : "outside-memory", {here()}, {region->size}});
+        core.Report({"word-outside-array", {here()}, {region->size}});
     }
     if (access.writes && region->flags & ASCSIM_READ_ONLY) core.Fail({"read-only", {here()}});
     if (core.check && !region->global()) {
@@ -142,6 +147,7 @@ void ScalarUnit::CloseAll(Core& core) {
 }
 
 Tag ScalarUnit::TagAt(Core& core, Region& region, int64_t offset, int size) {
+    size = std::min<int64_t>(size, region.size - offset);
     const auto look = [&] {
         const auto guard = region.Guard();
         const int64_t found = region.shadow.FindUndefined(offset, offset + size);

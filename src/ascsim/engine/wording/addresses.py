@@ -1,5 +1,7 @@
 """Accesses outside their memory or off their boundary."""
 
+from dataclasses import replace
+
 from ascsim.engine.wording.draft import Draft, Raw, words
 
 
@@ -9,6 +11,11 @@ def _outside_array(raw: Raw) -> Draft:
     where = f"{-at.low} bytes before the start" if at.low < 0 else f"{at.high - size} bytes past the end"
     message = f"{at.instruction} {at.verb} {where} of {at.array_name}, which has {size} bytes"
     return Draft("out-of-bounds", message, [at.access], "check the offset, and the length of the last tile")
+
+
+@words("word-outside-array")
+def _word_outside_array(raw: Raw) -> Draft:
+    return replace(_outside_array(raw), severity="warning")
 
 
 @words("outside-memory")
