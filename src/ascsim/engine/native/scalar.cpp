@@ -38,12 +38,14 @@ Region* ScalarUnit::Locate(Core& core, const ScalarAccess& access) {
     }
     const auto here = [&] { return WitnessOf(core, *region, access); };
     if (const int64_t offset = OffsetIn(*region, access.address); offset + access.size > region->size) {
-        // Kernels copy structs from GM in whole words. An aligned word stays within the chip's allocation.
-        const bool last_word = region->global() && access.raw && !access.writes && offset < region->size &&
-                               access.address % access.size == 0;
-        if (!last_word)
+        // A load within an array's last 32-byte block cannot fault, here or on the chip, so the core goes on.
+        const uint64_t last = reinterpret_cast<uint64_t>(region->data) + region->size - 1;
+        if (!region->global() || access.writes || (access.address + access.size - 1) / 32 != last / 32) {
             core.Fail({region->global() ? "outside-array" : "outside-memory", {here()}, {region->size}});
-        core.Report({"word-outside-array", {here()}, {region->size}});
+        }
+        const bool whole_word = access.raw && offset < region->size;  // how kernels copy structs from GM
+        core.Report({whole_word ? "word-outside-array" : "outside-array", {here()}, {region->size}});
+        if (offset >= region->size) return nullptr;
     }
     if (access.writes && region->flags & ASCSIM_READ_ONLY) core.Fail({"read-only", {here()}});
     if (core.check && !region->global()) {
