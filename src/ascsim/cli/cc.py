@@ -18,7 +18,7 @@ def command() -> None:
 
 def compile_and_link(words: Sequence[str]) -> int:
     from ascsim.cxx.driver import drive
-    from ascsim.cxx.environment import link_libraries
+    from ascsim.cxx.environment import link_libraries, without_stand_ins
     from ascsim.cxx.flags import parse
 
     line = parse([word for word in words if not word.startswith(_LAUNCH_HEADERS)])
@@ -27,6 +27,7 @@ def compile_and_link(words: Sequence[str]) -> int:
 
         print(f"ascsim {__version__}, standing in for bisheng")
         return 0
+    line = replace(line, link_arguments=without_stand_ins(line.link_arguments))
     if core := os.environ.get("ASCSIM_CORE"):
         line = replace(line, options=replace(line.options, core=core))
     if folders := [word.removeprefix(_LAUNCH_HEADERS) for word in words if word.startswith(_LAUNCH_HEADERS)]:

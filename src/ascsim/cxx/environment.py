@@ -2,6 +2,7 @@
 
 import functools
 import platform
+from collections.abc import Sequence
 from pathlib import Path
 
 from ascsim.cxx.host_runtime import INCLUDE, python_script, runtime_library
@@ -59,6 +60,11 @@ def toolkit_home() -> Path:
 def link_libraries() -> list[str]:
     """What every link ends with."""
     return [f"-L{toolkit_home() / 'lib64'}", str(runtime_library())]
+
+
+def without_stand_ins(link_arguments: Sequence[str]) -> tuple[str, ...]:
+    """Drops the libraries that only stand for the runtime: zig's driver cannot read their linker scripts."""
+    return tuple(word for word in link_arguments if not (word.startswith("-l") and word[2:] in _LIBRARIES))
 
 
 def variables() -> tuple[dict[str, Path], dict[str, Path]]:

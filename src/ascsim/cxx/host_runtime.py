@@ -58,6 +58,9 @@ def _objects() -> list[Path]:
     def compile_all(folder: Path) -> None:
         from concurrent.futures import ThreadPoolExecutor
 
+        if Path(command[0]).name == "zig":
+            print("ascsim: no g++ was found, so the runtime takes a minute or two to build", file=sys.stderr)
+
         def compile_one(source: Path) -> None:
             output = str(folder / f"{source.stem}.o")
             run_compiler([*command, f"-I{INCLUDE}", f"-I{NATIVE}", "-c", str(source), "-o", output])

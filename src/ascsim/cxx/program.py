@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ascsim.cxx.compiler import compile_object
-from ascsim.cxx.environment import link_libraries
+from ascsim.cxx.environment import link_libraries, without_stand_ins
 from ascsim.cxx.flags import CommandLine
 from ascsim.cxx.link import link
 from ascsim.engine.cache import cached
@@ -23,10 +23,11 @@ if TYPE_CHECKING:
 def build_program(command: CommandLine, scratch: Path) -> tuple[Path, str]:
     """The executable, which may be in `scratch`, and the compiler's warnings."""
     compiled = [compile_object(source, command.options) for source in command.sources]
-    arguments = [*(str(unit.path) for unit in compiled), *command.link_arguments, *link_libraries()]
+    extra = without_stand_ins(command.link_arguments)
+    arguments = [*(str(unit.path) for unit in compiled), *extra, *link_libraries()]
     name = command.sources[0].stem
     try:
-        if command.link_arguments:  # they may name files that change between runs
+        if extra:  # they may name files that change between runs
             link(arguments, scratch / name)
             folder = scratch
         else:
