@@ -204,3 +204,14 @@ def test_half_overflows_to_infinity_unless_told_to_saturate():
     arrays = np.full((2, 16), 60000, "f2")
     run(body, *arrays)
     np.testing.assert_array_equal(arrays[:, 0], [np.inf, 65504])
+
+
+def test_integers_wrap_unless_the_950_is_told_to_saturate():
+    def body(wrapped, saturated):
+        asc.add(wrapped, wrapped, wrapped, 1)
+        asc.set_ctrl_spr(53, 53, 1)
+        asc.muls(saturated, saturated, 2, 1)
+
+    arrays = np.full((2, 16), 30000, "i2")
+    run(body, *arrays, chip="950")
+    np.testing.assert_array_equal(arrays[:, 0], [60000 - 65536, 32767])

@@ -42,3 +42,10 @@ def test_each_shape_of_overload(chip):
 
 def test_the_950s_configurations():
     np.testing.assert_array_equal(results("on_950", "950", 4), [X / Y, 1 - X, Y[3] / X, np.minimum(X, Y[3])])
+
+
+def test_raw_intrinsics_take_their_mask_from_the_register():
+    reduced = padded(np.repeat([*X.reshape(2, 64).max(axis=1), *[3 * 64] * 6], 8))
+    np.testing.assert_array_equal(
+        results("intrinsics", "A2", 3), [X / Y * 2 * (LANE % 64 < 8), X.astype("f2"), reduced]
+    )

@@ -6,7 +6,7 @@ from ascsim.isa.microops import Function
 from ascsim.isa.plan import Plan
 from ascsim.isa.signature import Local, Template
 from ascsim.isa.vector.lanes import BinaryLanes, CountLanes, Lanes
-from ascsim.isa.vector.precision import DEFAULT_DIV_CONFIG, DivConfig, algorithm_mode
+from ascsim.isa.vector.precision import DEFAULT_DIV_CONFIG, DivConfig, algorithm_mode, arithmetic_mode
 from ascsim.isa.vector.support import COMPLEX, FLOATS, INT16S, INT32S, INT64S, INTEGERS, since, vector
 from ascsim.isa.views import Tensor
 
@@ -18,7 +18,7 @@ _WIDER_THAN_BYTES = (*INT16S, *INT32S, *INT64S, *COMPLEX)
 
 
 def _combine(plan: Plan, function: Function, dst: Tensor, src0: Tensor, src1: Tensor, lanes: Lanes) -> None:
-    mode = plan.float_mode(dst.dtype)
+    mode = arithmetic_mode(plan, dst.dtype)
     lanes.map(plan, function, dst, src0, src1, mode=mode, accumulates=dst.dtype in ACCUMULATING)
 
 

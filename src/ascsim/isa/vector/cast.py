@@ -109,7 +109,7 @@ def _modes(arch: int) -> dict[tuple[DataType, DataType], frozenset[RoundMode]]:
     return modes
 
 
-_MODES = {arch: _modes(arch) for arch in _ADDED}
+MODES = {arch: _modes(arch) for arch in _ADDED}
 
 
 def conversion_mode(plan: Plan, dtype: DataType, rounding: Rounding = Rounding.NEAREST_EVEN) -> Mode:
@@ -130,10 +130,10 @@ def _convert(plan: Plan, out: View, value: View, rounding: Rounding) -> None:
     plan.map(Pipe.V, function, out, value, mode=conversion_mode(plan, out.dtype, rounding))
 
 
-@vector({arch: tuple(modes) for arch, modes in _MODES.items()})
+@vector({arch: tuple(modes) for arch, modes in MODES.items()})
 def cast(plan: Plan, dst: Local, src: LocalU, round_mode: RoundMode, lanes: UnaryLanes) -> None:
     """Converts src to the type of dst. CAST_HYBRID, which is stochastic on the chip, rounds as CAST_ROUND."""
-    modes = _MODES[plan.chip.arch][dst.dtype, src.dtype]
+    modes = MODES[plan.chip.arch][dst.dtype, src.dtype]
     if round_mode not in modes:
         raise unsupported(
             f"{round_mode.name} is not supported from {src.dtype} to {dst.dtype} on {plan.chip.soc}",

@@ -7,8 +7,12 @@ from ascsim.isa.dtypes import DataType, complex64, float16, float32
 from ascsim.isa.faults import unsupported
 from ascsim.isa.microops import Mode
 from ascsim.isa.plan import Plan
+from ascsim.isa.registers import CTRL
 from ascsim.isa.signature import export, struct
 from ascsim.isa.target import ARCH_950
+from ascsim.isa.vector.support import INTEGERS
+
+_CTRL_SATURATE_INTEGERS = 1 << 53
 
 
 class DivAlgo(IntEnum):
@@ -99,6 +103,13 @@ _ONLY_FOR = {
     "PRECISION_1ULP_FTZ_FALSE": (float16, float32),
     "FAST_INVERSE": (float32,),
 }
+
+
+def arithmetic_mode(plan: Plan, dtype: DataType) -> Mode:
+    """How sums and products overflow. Integers wrap, unless the 950 is told to saturate them."""
+    if plan.chip.arch == ARCH_950 and dtype in INTEGERS:
+        return Mode(saturate=bool(plan[CTRL] & _CTRL_SATURATE_INTEGERS))
+    return plan.float_mode(dtype)
 
 
 def algorithm_mode(plan: Plan, dtype: DataType, algo: IntEnum) -> Mode:

@@ -6,12 +6,12 @@ from typing import Annotated, TypeAlias
 from ascsim.chips import Memory
 from ascsim.isa import dtypes as t
 from ascsim.isa.faults import require_range, unsupported
-from ascsim.isa.microops import Function, Mode
+from ascsim.isa.microops import Function
 from ascsim.isa.plan import Plan
 from ascsim.isa.signature import I8, Forms, Local, ScalarT, Static, Template, export, struct
 from ascsim.isa.target import ARCH_950
 from ascsim.isa.vector.lanes import Lanes, ScalarLanes
-from ascsim.isa.vector.precision import DivAlgo, algorithm_mode
+from ascsim.isa.vector.precision import DivAlgo, algorithm_mode, arithmetic_mode
 from ascsim.isa.vector.support import COMPLEX, FLOATS, INT8S, INT16S, INT64S, since, vector
 from ascsim.isa.views import Scalar, Tensor, View
 
@@ -73,8 +73,8 @@ def _combine(
     plan: Plan, function: Function, dst: Tensor, pair: Pair, lanes: Lanes, config: BinaryConfig
 ) -> None:
     dividing = function is Function.DIV
-    mode: Mode = (
-        algorithm_mode(plan, dst.dtype, DivAlgo.INTRINSIC) if dividing else plan.float_mode(dst.dtype)
+    mode = (
+        algorithm_mode(plan, dst.dtype, DivAlgo.INTRINSIC) if dividing else arithmetic_mode(plan, dst.dtype)
     )
     lanes.map(plan, function, dst, *pair.resolve(plan, config), mode=mode)
 
