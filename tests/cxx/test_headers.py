@@ -97,6 +97,12 @@ def test_printf_takes_any_width_and_16_bit_floats(kernels, capfd):
     assert capfd.readouterr().out == f"{2**40} 1.50 text ffffffff 200%\n2.000000\n"
 
 
+def test_a_pointer_is_dumped_from_the_memory_that_it_points_into(kernels, capfd):
+    kernels.dump[1](np.full(8, 4321, np.int32))
+    printed = capfd.readouterr().out
+    assert (printed.count("7654"), printed.count("4321")) == (8, 8)
+
+
 def test_what_is_not_reached_is_no_finding(kernels):
     assert not kernels.misuse[1](0).findings
 

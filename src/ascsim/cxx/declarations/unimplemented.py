@@ -66,7 +66,7 @@ _INTRINSIC = """
     load_cbuf_to_cb_mx load_cbuf_to_cb_s4 load_cbuf_to_cb_transpose mem_bar set_atomic_none set_ctrl
     set_ffts_base_addr set_mask_count set_mask_norm set_nd_para set_padding set_vector_mask vabs vadd vadds
     vbrcb vcadd vcgadd vcgmax vcmax vconv_f162f32 vconv_f322f16 vdiv vector_dup vexp vln vmax vmin vmul vmuls
-    vsqrt vstas vsub asc_dump asc_dump_cbuf asc_dump_gm asc_dump_l1buf asc_dump_reg asc_dump_ubuf
+    vsqrt vstas vsub asc_dump_reg
     asc_mark_stamp asc_prof_start asc_prof_stop asc_time_stamp
 """
 _SIMT = """

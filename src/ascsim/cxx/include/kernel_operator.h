@@ -8,6 +8,7 @@ ASCSIM_GENERATED(instructions)
 #include "ascsim/cube.h"
 #include "ascsim/device/allocator.h"
 #include "ascsim/device/debug.h"
+#include "ascsim/device/dump.h"
 #include "ascsim/device/list_tensor.h"
 #include "ascsim/device/move.h"
 #include "ascsim/device/numeric_limits.h"
