@@ -215,3 +215,9 @@ def test_integers_wrap_unless_the_950_is_told_to_saturate():
     arrays = np.full((2, 16), 30000, "i2")
     run(body, *arrays, chip="950")
     np.testing.assert_array_equal(arrays[:, 0], [60000 - 65536, 32767])
+
+
+def test_a_scalar_that_lies_in_the_destination_is_read_first():
+    x = np.arange(1, N + 1, dtype="f4")
+    run(lambda x: asc.muls(x, x, x[1], N), x, chip="950")
+    np.testing.assert_array_equal(x, 2 * np.arange(1, N + 1))

@@ -61,7 +61,7 @@ def duplicate(plan: Plan, dst: Local, scalar: ScalarT, lanes: FillLanes) -> None
 def duplicate_element(plan: Plan, dst: Local, src: Local, lanes: CountLanes) -> None:
     """Fills dst with the first element of src."""
     dst, lanes = _unpacked(dst, lanes)
-    lanes.map(plan, Function.COPY, dst, first_element(replace(src, dtype=dst.dtype)))
+    lanes.map(plan, Function.COPY, dst, first_element(plan, replace(src, dtype=dst.dtype)))
 
 
 @struct
@@ -90,7 +90,7 @@ def _copied(
     )
 
 
-@vector(since(v310p=WORDS, a2=[t.bfloat16], v950=_FILLED[ARCH_950]))
+@vector(since(a2=(*WORDS, t.bfloat16), v950=_FILLED[ARCH_950]))
 def copy(
     plan: Plan,
     dst: Local,

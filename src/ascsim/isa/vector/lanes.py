@@ -124,6 +124,8 @@ def checked_count(plan: Plan, count: Int, name: str = "count") -> Int:
 
 
 def _cover_bits(width: int, repeats: Int, low: Int, high: Int) -> Coverage:
+    if width > masks.MASK_BITS:
+        raise unsupported("a bitwise mask is not supported for 8-bit types", "pass the number of lanes")
     low, high = low if width >= 64 else low & (1 << width) - 1, high if width > 64 else 0
     lanes = popcount(low) + popcount(high)
     prefix_low, prefix_high = masks.prefix_words(lanes)

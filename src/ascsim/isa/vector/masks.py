@@ -13,6 +13,7 @@ from ascsim.isa.target import ARCH_310P, SPLIT_ARCHS
 MASK_BITS = 128
 MAX_COUNT = (1 << 31) - 1
 CTRL_COUNTER_MODE = 1 << 56
+_WITH_COUNTER_MODE = (ARCH_310P, *SPLIT_ARCHS)
 MASK_LOW = register("mask_low", -1)
 MASK_HIGH = register("mask_high", -1)
 
@@ -48,13 +49,13 @@ def restore_defaults(plan: Plan) -> None:
         reset_mask(plan)
 
 
-@instruction("SetMaskCount ::set_mask_count", archs=(ARCH_310P, *SPLIT_ARCHS))
+@instruction("SetMaskCount ::set_mask_count", archs=_WITH_COUNTER_MODE)
 def set_mask_count(plan: Plan) -> None:
     """Enters counter mode, where the mask is the number of elements and repeat counts are ignored."""
     plan[CTRL] = plan[CTRL] | CTRL_COUNTER_MODE
 
 
-@instruction("SetMaskNorm ::set_mask_norm")
+@instruction("SetMaskNorm ::set_mask_norm", archs=_WITH_COUNTER_MODE)
 def set_mask_norm(plan: Plan) -> None:
     """Returns to normal mode, where the mask chooses the lanes of each repeat."""
     plan[CTRL] = plan[CTRL] & ~CTRL_COUNTER_MODE

@@ -114,15 +114,16 @@ def _reduce_repeats(
     width = lanes_per_repeat(src.dtype)
     coverage, (_, source) = lanes.cover(plan, width), lanes.layouts(width, (dst, src))
     values = rows(plan, kind, coverage, source, dst.dtype)
+    results = fold(plan, kind, values)
     if order is ReduceOrder.ORDER_ONLY_VALUE:
-        fields = [fold(plan, kind, values)]
+        fields = [results]
     elif order is ReduceOrder.ORDER_ONLY_INDEX:
         fields = [locate(plan, kind, values, t.uint32)]
     else:
-        fields = [fold(plan, kind, values), locate(plan, kind, values)]
+        fields = [results, locate(plan, kind, values)]
         fields = fields[::-1] if order is ReduceOrder.ORDER_INDEX_VALUE else fields
     if kind is not ReduceType.SUM and coverage.count is None and source.is_dense(width):
-        _remember_extreme(plan, kind, coverage, source)
+        _remember_extreme(plan, kind, coverage, source, results)
     size = fields[0].dtype.size
     unit = size * len(fields)
     for place, field in enumerate(fields):
@@ -132,7 +133,7 @@ def _reduce_repeats(
         plan.copy(Pipe.V, out, field)
 
 
-def _remember_extreme(plan: Plan, kind: ReduceType, coverage: Coverage, source: Layout) -> None:
+def _remember_extreme(plan: Plan, kind: ReduceType, coverage: Coverage, source: Layout, results: View) -> None:
     """Of all the repeats, for GetReduceRepeatMaxMinSpr."""
     if plan.chip.arch not in (ARCH_310P, ARCH_A2):
         return
@@ -140,8 +141,8 @@ def _remember_extreme(plan: Plan, kind: ReduceType, coverage: Coverage, source: 
     full = coverage.bits is None and coverage.reach == coverage.width
     tensor = source.tensor if full else padded(plan, kind, coverage, source, dtype).tensor
     values, register = tensor.view((coverage.used_repeats * coverage.width,)), State.EXTREME.view(dtype, 2)
-    plan.reduce(Pipe.V, Reduction[kind.name], register[0], values)
-    plan.reduce(Pipe.V, Reduction[f"ARG_{kind.name}"], register[1].as_type(t.UNSIGNED[dtype.size]), values)
+    plan.reduce(Pipe.V, Reduction[kind.name], register[0], results)
+    plan.copy(Pipe.V, register[1].as_type(t.UNSIGNED[dtype.size]), locate(plan, kind, values))
 
 
 def _mask_first(

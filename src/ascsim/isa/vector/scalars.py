@@ -11,6 +11,7 @@ from ascsim.isa.plan import Plan
 from ascsim.isa.signature import I8, Forms, Local, ScalarT, Static, Template, export, struct
 from ascsim.isa.target import ARCH_950
 from ascsim.isa.vector.lanes import Lanes, ScalarLanes
+from ascsim.isa.vector.overlap import saved
 from ascsim.isa.vector.precision import DivAlgo, algorithm_mode, arithmetic_mode
 from ascsim.isa.vector.support import COMPLEX, FLOATS, INT8S, INT16S, INT64S, since, vector
 from ascsim.isa.views import Scalar, Tensor, View
@@ -41,12 +42,13 @@ class Pair:
         if isinstance(self.first, Tensor) and isinstance(self.second, Tensor):
             require_range("scalarTensorIndex", config.scalar_tensor_index, 0, 1)
             index = int(config.scalar_tensor_index)
-            operands[index] = first_element((self.first, self.second)[index])
+            operands[index] = first_element(plan, (self.first, self.second)[index])
         return operands
 
 
-def first_element(tensor: Tensor) -> View:
-    return tensor.expect(Memory.UB).aligned(tensor.dtype.size).view(())
+def first_element(plan: Plan, tensor: Tensor) -> View:
+    """Read once, before anything is written."""
+    return saved(plan, tensor.expect(Memory.UB).aligned(tensor.dtype.size).view(()))
 
 
 def _scalar_last(plan: Plan, src: Local, scalar: ScalarT) -> Pair:
