@@ -133,7 +133,9 @@ def _reduce_repeats(
         plan.copy(Pipe.V, out, field)
 
 
-def _remember_extreme(plan: Plan, kind: ReduceType, coverage: Coverage, source: Layout, results: View) -> None:
+def _remember_extreme(
+    plan: Plan, kind: ReduceType, coverage: Coverage, source: Layout, results: View
+) -> None:
     """Of all the repeats, for GetReduceRepeatMaxMinSpr."""
     if plan.chip.arch not in (ARCH_310P, ARCH_A2):
         return
