@@ -240,3 +240,7 @@ def test_vector_cores_pass_data_through_their_cubes_l1(as_nz):
     assert findings_of(kernel, SOURCE, result, chip="950", core="mix") == []
     expected = SOURCE[:64].reshape(2, 2, 16)
     np.testing.assert_array_equal(result, (expected.swapaxes(0, 1) if as_nz else expected).ravel())
+
+
+def test_init_output_fills_exactly_its_elements():
+    check(stored(lambda dst, _: asc.init_output(dst[3:], 21, 7)), (3, [7] * 21))

@@ -91,7 +91,7 @@ def test_a_wait_on_the_system_clock_ends():
         ),
         (lambda _, source: asc.dump_tensor(source, 5, 31), "14.500000,\n15.000000]"),
         (
-            lambda tile, _: asc.dump_tensor(tile, 5, 3, asc.DumpShape(2, [2, 2])),
+            lambda tile, _: asc.dump_tensor(tile, 5, 3, asc.ShapeInfo([2, 2])),
             "[[0.000000,0.500000],\n[1.000000,-]]",
         ),
     ],
@@ -106,3 +106,36 @@ def test_a_dump_waits_for_its_data_and_prints_it(capfd, dump, expected):
     printed = capfd.readouterr().out
     assert printed.startswith("DumpTensor: desc=5, addr=")
     assert printed.endswith(expected + "\n")
+
+
+@pytest.mark.parametrize("word", [0, 1, 0x50, 0x0FFF << 40, 1 << 63, (1 << 64) - 1, (1 << 64) - 9])
+def test_bits_are_counted_and_found(word):
+    def body():
+        counts = [
+            count(word, bit)
+            for count in (asc.scalar_get_count_of_value, asc.scalar_get_sff_value)
+            for bit in (0, 1)
+        ]
+        return [*counts, asc.scalar_count_leading_zero(word), asc.count_bits_cnt_same_as_sign_bit(word)]
+
+    bits = f"{word:064b}"
+    like_sign = 63 - len(bits.lstrip(bits[0])) if len(set(bits)) == 2 else -1
+    expected = [bits.count("0"), bits.count("1"), bits[::-1].find("0"), bits[::-1].find("1")]
+    assert results_of(body) == [[*expected, 64 - word.bit_length(), like_sign]]
+
+
+def test_a_scalar_is_cast_by_each_rounding():
+    def body():
+        modes = ("ROUND", "CEIL", "FLOOR", "RINT")
+        whole = [asc.scalar_cast(-2.5, asc.int32, asc.RoundMode[f"CAST_{mode}"]) for mode in modes]
+        return whole, asc.scalar_cast(1 + 2**-20, asc.float16, asc.RoundMode.CAST_ODD)
+
+    assert results_of(body) == [([-3, -2, -3, -2], 1 + 2**-10)]
+
+
+def test_the_scalar_cache_mode_is_kept_for_each_direction():
+    def body():
+        asc.set_scalar_cache_mode(asc.CacheRwMode.WRITE, asc.CacheMode.CACHE_MODE_DISABLE)
+        return [asc.get_scalar_cache_mode(mode) for mode in (asc.CacheRwMode.READ, asc.CacheRwMode.WRITE)]
+
+    assert results_of(body) == [[asc.CacheMode.CACHE_MODE_NORMAL, asc.CacheMode.CACHE_MODE_DISABLE]]

@@ -1,29 +1,25 @@
 """The compiler's raw copies, which take pointers and spell out their parameters."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 from ascsim.isa.dtypes import UNSIGNED, uint8
+from ascsim.isa.faults import unsupported
 from ascsim.isa.instruction import instruction
-from ascsim.isa.move.copy import DataCopyParams, copy_blocks
+from ascsim.isa.move.copy import DataCopyParams, copy_blocks, pad_t
 from ascsim.isa.move.padded import DataCopyExtParams, PaddingMode, choose_filler, load_padded, store_padded
 from ascsim.isa.move.paths import path
 from ascsim.isa.plan import Plan
 from ascsim.isa.positions import TPosition
 from ascsim.isa.signature import U8, U16, U32, U64, TensorKind
-from ascsim.isa.target import ARCH_950, ARCH_A2, SPLIT_ARCHS, Unit
+from ascsim.isa.target import ARCH_310P, ARCH_910A, ARCH_950, ARCH_A2, SPLIT_ARCHS, Unit
 from ascsim.isa.views import Tensor
 
-_POINTERS: dict[str, Any] = {
-    name: Annotated[Tensor, TensorKind("pointer", uint8, position)]
-    for name, position in (
-        ("gm", TPosition.GM),
-        ("ubuf", TPosition.VECCALC),
-        ("cbuf", TPosition.A1),
-        ("fbuf", TPosition.C2PIPE2GM),
-    )
-}
-_Gm, _Ub, _L1, _Fixbuf = _POINTERS.values()
+_Gm: TypeAlias = Annotated[Tensor, TensorKind("pointer", uint8, TPosition.GM)]
+_Ub: TypeAlias = Annotated[Tensor, TensorKind("pointer", uint8, TPosition.VECCALC)]
+_L1: TypeAlias = Annotated[Tensor, TensorKind("pointer", uint8, TPosition.A1)]
+_Fixbuf: TypeAlias = Annotated[Tensor, TensorKind("pointer", uint8, TPosition.C2PIPE2GM)]
+_POINTERS: dict[str, Any] = {"gm": _Gm, "ubuf": _Ub, "cbuf": _L1}
 
 
 def _declare_copy(source: str, target: str, unit: Unit) -> None:
@@ -51,8 +47,8 @@ def _declare_padded_copies(size: int) -> None:
     @instruction(f"::copy_gm_to_ubuf_align_b{8 * size}", "", unit=Unit.VECTOR, archs=(ARCH_A2,))
     def _load(
         plan: Plan,
-        dst: _Ub,  # type: ignore[valid-type]
-        src: _Gm,  # type: ignore[valid-type]
+        dst: _Ub,
+        src: _Gm,
         sid: U8,
         n_burst: U16,
         len_burst: U32,
@@ -70,8 +66,8 @@ def _declare_padded_copies(size: int) -> None:
     @instruction(f"::copy_ubuf_to_gm_align_b{8 * size}", "", unit=Unit.VECTOR, archs=(ARCH_A2,))
     def _store(
         plan: Plan,
-        dst: _Gm,  # type: ignore[valid-type]
-        src: _Ub,  # type: ignore[valid-type]
+        dst: _Gm,
+        src: _Ub,
         sid: U8,
         n_burst: U16,
         len_burst: U32,
@@ -97,8 +93,8 @@ for _size in (1, 2, 4):
 @instruction("::copy_cbuf_to_fbuf", "", unit=Unit.CUBE, archs=SPLIT_ARCHS)
 def _to_fixpipe_buffer(
     plan: Plan,
-    dst: _Fixbuf,  # type: ignore[valid-type]
-    src: _L1,  # type: ignore[valid-type]
+    dst: _Fixbuf,
+    src: _L1,
     n_burst: U16,
     len_burst: U16,
     src_gap: U16,
@@ -113,3 +109,21 @@ def _to_fixpipe_buffer(
 def _set_filler(plan: Plan, bits: U64) -> None:
     """Sets the bits that padding copies fill with."""
     choose_filler(plan, bits)
+
+
+@instruction("::copy_gm_to_cbuf", "", unit=Unit.CUBE, archs=(ARCH_910A, ARCH_310P, ARCH_A2))
+def _to_l1(
+    plan: Plan,
+    dst: _L1,
+    src: _Gm,
+    sid: U8,
+    n_burst: U16,
+    len_burst: U16,
+    src_gap: U16,
+    dst_gap: U16,
+    pad: pad_t,
+) -> None:
+    """Copies strided bursts of 32-byte blocks from GM to L1."""
+    if pad is not pad_t.PAD_NONE:
+        raise unsupported(f"{pad.name} is not implemented")
+    copy_blocks(path(plan, dst, src), DataCopyParams(n_burst, len_burst, src_gap, dst_gap))

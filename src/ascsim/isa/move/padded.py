@@ -2,10 +2,11 @@
 
 from enum import IntEnum
 
-from ascsim.chips import Memory
+from ascsim.chips import Memory, Pipe
 from ascsim.isa.dtypes import DataType
 from ascsim.isa.faults import bad_argument, require_multiple, require_range, unsupported
 from ascsim.isa.instruction import instruction
+from ascsim.isa.move.atomics import store
 from ascsim.isa.move.copy import MAX_BURSTS, DataCopyParams
 from ascsim.isa.move.paths import MOVABLE_TYPES, Path, path
 from ascsim.isa.plan import Plan
@@ -13,7 +14,7 @@ from ascsim.isa.positions import TPosition
 from ascsim.isa.registers import register
 from ascsim.isa.signature import I64, U8, U16, U32, U64, Global, Local, ScalarT, Template, TypeT, struct
 from ascsim.isa.symbolic import Int, round_up
-from ascsim.isa.target import ARCH_950, SPLIT_ARCHS
+from ascsim.isa.target import ARCH_950, SPLIT_ARCHS, Unit
 from ascsim.isa.views import BLOCK_BYTES, Scalar, Tensor, View
 
 _MAX_BURST_BYTES = (1 << 21) - 1
@@ -214,3 +215,10 @@ def _store_short(
     mode: Template[PaddingMode] = PaddingMode.Normal,
 ) -> None:
     store_padded(plan, dst, src, data_copy_params, mode)
+
+
+@instruction(unit=Unit.VECTOR, types=_TYPES)
+def init_output(plan: Plan, gm_workspace_addr: Global, size: U32, value: ScalarT = 0) -> None:  # type: ignore[assignment]
+    """Fills `size` elements of GM with one value, on MTE3."""
+    target = gm_workspace_addr.view((size,))
+    store(plan, Pipe.MTE3, target, value.view().broadcast(target.shape))

@@ -10,7 +10,7 @@ from ascsim.isa.dtypes import DATA_TYPES
 from ascsim.isa.faults import require_range, unsupported
 from ascsim.isa.instruction import instruction
 from ascsim.isa.plan import Plan
-from ascsim.isa.signature import U8, U32, ArrayKind, Forms, Global, IntKind, Local, spelled, struct
+from ascsim.isa.signature import U32, ArrayKind, Forms, Global, IntKind, Local, spelled, struct
 from ascsim.isa.steps import Action
 from ascsim.isa.symbolic import Int
 from ascsim.isa.target import ARCH_310P, SPLIT_ARCHS
@@ -24,9 +24,8 @@ _PER_LINE = 30
 
 @spelled("Detail::DumpShape")  # C++ has a ShapeInfo of its own, and device/move.h fills this from it
 @struct
-class DumpShape:
-    rank: U8 = 0
-    extents: Annotated[Sequence[Int], ArrayKind(IntKind(32), _MAX_RANK)] = (0,) * _MAX_RANK
+class ShapeInfo:
+    shape: Annotated[Sequence[Int], ArrayKind(IntKind(32), _MAX_RANK)] = (0,) * _MAX_RANK
 
 
 def _nested(items: list[str], shape: Sequence[int]) -> str:
@@ -85,11 +84,10 @@ def dump_tensor(
     tensor: _Anywhere,
     desc: U32,
     dump_size: U32,
-    shape_info: DumpShape = DumpShape(),  # noqa: B008 - never changed
+    shape_info: ShapeInfo = ShapeInfo(),  # noqa: B008 - never changed
 ) -> None:
     """Waits for every pipe, and prints the first elements of a tensor."""
-    require_range("the shape's rank", shape_info.rank, 0, _MAX_RANK)
-    shape = shape_info.extents[: int(shape_info.rank)]
+    shape = [extent for extent in shape_info.shape if extent]
     require_range("the shape's size", math.prod(map(int, shape)), 1, _MAX_BYTES)
     _dump(plan, tensor, desc, 0, dump_size, shape)
 

@@ -4,6 +4,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from ascsim.isa.dtypes import uint8, uint64
+from ascsim.isa.faults import bad_argument
 from ascsim.isa.instruction import instruction
 from ascsim.isa.plan import Plan
 from ascsim.isa.registers import register
@@ -11,10 +12,15 @@ from ascsim.isa.signature import I32, I64, U16, U32, U64, Template, TensorKind, 
 from ascsim.isa.sync.cache import CacheLine, clean
 from ascsim.isa.sync.flags import PipeID
 from ascsim.isa.target import ARCH_310P, ARCH_950, SPLIT_ARCHS
+from ascsim.isa.tensor_attributes import CacheMode, CacheRwMode
 from ascsim.isa.views import Tensor
 
 _FROM_310P = (ARCH_310P, *SPLIT_ARCHS)
 _READINGS = register("counter_readings")
+_CACHE_MODES = {
+    direction: register(f"scalar_{direction.name.lower()}_cache", CacheMode.CACHE_MODE_NORMAL)
+    for direction in (CacheRwMode.READ, CacheRwMode.WRITE)
+}
 
 
 def _count_reading(plan: Plan) -> I64:
@@ -114,3 +120,36 @@ def _mark_constant_stamp(plan: Plan, pipe: Template[PipeID], index: Template[U16
 @instruction("Detail::PrintTimeStamp", "print_time_stamp", archs=SPLIT_ARCHS, label="PrintTimeStamp")
 def print_time_stamp(plan: Plan, desc_id: U32) -> None:
     """Marks a place for the vendor's time stamps. Time is estimated after a run, so it prints nothing."""
+
+
+@instruction(archs=_FROM_310P)
+def set_next_task_start(
+    plan: Plan,
+    aiv_pipe: Template[PipeID] = PipeID.PIPE_MTE3,
+    aic_pipe: Template[PipeID] = PipeID.PIPE_FIX,
+    force: Template[bool] = False,
+) -> None:
+    """Lets the next kernel of a SuperKernel start early. Launches never overlap here, so it has no effect."""
+
+
+@instruction(archs=_FROM_310P)
+def wait_pre_task_end(plan: Plan, force: Template[bool] = False) -> None:
+    """Waits for the previous kernel of a SuperKernel, which here has always ended."""
+
+
+@instruction(archs=(ARCH_950,))
+def set_scalar_cache_mode(
+    plan: Plan, rw_mode: Template[CacheRwMode], cache_mode: Template[CacheMode]
+) -> None:
+    """Chooses how L2 keeps what the scalar unit reads or writes. No effect on values."""
+    for direction, mode in _CACHE_MODES.items():
+        if rw_mode & direction:
+            plan[mode] = cache_mode
+
+
+@instruction(archs=(ARCH_950,))
+def get_scalar_cache_mode(plan: Plan, rw_mode: Template[CacheRwMode]) -> CacheMode:
+    """What SetScalarCacheMode has chosen for reads, or for writes."""
+    if rw_mode not in _CACHE_MODES:
+        raise bad_argument("rwMode must be READ or WRITE")
+    return CacheMode(int(plan[_CACHE_MODES[rw_mode]]))

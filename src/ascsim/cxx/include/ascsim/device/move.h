@@ -84,18 +84,18 @@ ASCSIM_INLINE void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& sr
     Detail::CopyDimensions<T, dim>(dst, src, fields, options);
 }
 
-#define ASCSIM_DUMP(Tensor)                                                                                \
-    template <typename T>                                                                                  \
-    ASCSIM_INLINE void DumpTensor(const Tensor<T>& tensor, uint32_t desc, uint32_t dumpSize,               \
-                                  const ShapeInfo& shapeInfo = {}) {                                       \
-        Detail::DumpShape shape(shapeInfo.shapeDim);                                                       \
-        for (int axis = 0; axis < shapeInfo.shapeDim; ++axis) shape.extents[axis] = shapeInfo.shape[axis]; \
-        if constexpr (Detail::kDump) Detail::Dump(tensor, desc, dumpSize, shape);                          \
-    }                                                                                                      \
-    template <typename T>                                                                                  \
-    ASCSIM_INLINE void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t index, uint32_t countOff,         \
-                                       uint32_t dumpSize) {                                                \
-        if constexpr (Detail::kDump) Detail::DumpFrom(tensor, index, countOff, dumpSize);                  \
+#define ASCSIM_DUMP(Tensor)                                                                              \
+    template <typename T>                                                                                \
+    ASCSIM_INLINE void DumpTensor(const Tensor<T>& tensor, uint32_t desc, uint32_t dumpSize,             \
+                                  const ShapeInfo& shapeInfo = {}) {                                     \
+        Detail::DumpShape shape;                                                                         \
+        for (int axis = 0; axis < shapeInfo.shapeDim; ++axis) shape.shape[axis] = shapeInfo.shape[axis]; \
+        if constexpr (Detail::kDump) Detail::Dump(tensor, desc, dumpSize, shape);                        \
+    }                                                                                                    \
+    template <typename T>                                                                                \
+    ASCSIM_INLINE void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t index, uint32_t countOff,       \
+                                       uint32_t dumpSize) {                                              \
+        if constexpr (Detail::kDump) Detail::DumpFrom(tensor, index, countOff, dumpSize);                \
     }
 ASCSIM_DUMP(LocalTensor)
 ASCSIM_DUMP(GlobalTensor)
