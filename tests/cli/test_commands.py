@@ -28,6 +28,8 @@ def test_chips_lists_each_soc_with_its_cores(capsys):
         (["run", "a.asc", "--chip", "950", "--npu-arch=dav-2201"], "dav-2201"),
         (["run", "a.asc", "--core", "both"], "vector, cube, mix"),
         (["run", "a.asc", "--threads", "0"], "threads"),
+        (["run", "a.asc", "--threads", "many"], "--threads"),
+        (["run", "a.asc", "--chip"], "--chip"),
         (["run", "a.asc", "--timeout", "-1"], "positive"),
         (["run", "a.asc", "--nonesuch"], "--nonesuch"),
         (["run", "a.asc", "--report", "/dev/null/r.json"], "cannot write the report"),
@@ -60,13 +62,14 @@ def test_a_report_never_replaces_a_source(tmp_path):
     assert source.read_text() == "int main() {}"
 
 
-def test_flags_reach_the_compiler_and_arguments_the_program(tmp_path, capfd):
+@pytest.mark.parametrize("option", ["--no-check", "--core=vector"], ids=["without Typer", "through Typer"])
+def test_flags_reach_the_compiler_and_arguments_the_program(tmp_path, capfd, option):
     (tmp_path / "my headers").mkdir()
     (tmp_path / "my headers" / "n.h").write_text("#include <stdio.h>\nconstexpr int n = N;")
     source = tmp_path / "a.asc"
     source.write_text('#include "n.h"\nint main(int, char** v) { printf("%d %s %s", n, v[1], v[2]); }')
     flags = ["-I", str(tmp_path / "my headers"), "-D", "N=5", "-O2", "-pthread", "--npu-arch=dav-3510"]
-    assert main(["run", *flags, str(source), "--no-check", "--", "--chip", "a b"]) == 0
+    assert main(["run", *flags, str(source), option, "--", "--chip", "a b"]) == 0
     assert capfd.readouterr().out == "5 --chip a b"
 
 

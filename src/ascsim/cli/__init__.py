@@ -1,5 +1,6 @@
 """The `ascsim` command. Each subcommand is the function `command` in the module of its name."""
 
+import functools
 import os
 import sys
 from collections.abc import Sequence
@@ -17,6 +18,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status = guarded(lambda: _dispatch(words))
         sys.stdout.flush()
     except KeyboardInterrupt:
+        # If it struck inside an exec, as while a dataclass is made, CPython takes it for unhandled and ends
+        # by the signal. Another exec clears that mark.
+        exec("")
         return INTERRUPTED
     except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -35,7 +39,20 @@ def _dispatch(words: list[str]) -> int:
         from ascsim.cli.cc import compile_and_link
 
         return compile_and_link(words[1:])
+    # What follows `--` is for the user's program. It reaches a command as its context's object.
+    end = words.index("--") if words[:1] == ["run"] and "--" in words else len(words)
+    words, arguments = words[:end], words[end + 1 :]
+    if words[:1] == ["run"]:
+        from ascsim.cli.shortcut import read_plainly
+        from ascsim.cli.simulation import simulate
+        from ascsim.cli.sources import run_sources
 
+        if plain := read_plainly(words[1:]):
+            return simulate(plain[0], functools.partial(run_sources, words=plain[1], arguments=arguments))
+    return _through_typer(words, arguments)
+
+
+def _through_typer(words: list[str], arguments: list[str]) -> int:
     import typer
 
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -47,10 +64,8 @@ def _dispatch(words: list[str]) -> int:
     for name in words[:1] if words and words[0] in COMMANDS else COMMANDS:
         module = import_module(f"ascsim.cli.{name}")
         app.command(name, context_settings=getattr(module, "SETTINGS", None))(module.command)
-    # What follows `--` is for the user's program, and reaches the command as its context's object.
-    end = words.index("--") if words[:1] == ["run"] and "--" in words else len(words)
     try:
-        app(words[:end], prog_name="ascsim", obj=words[end + 1 :])
+        app(words, prog_name="ascsim", obj=arguments)
     except SystemExit as leaving:
         return leaving.code if isinstance(leaving.code, int) else 0
     return 0

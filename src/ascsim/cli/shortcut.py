@@ -1,0 +1,36 @@
+"""Reads the commonest run options without Typer, whose start-up would be a third of a short run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from ascsim.cli.simulation import RunOptions
+
+_READERS: dict[str, Callable[[str], Any]] = {
+    "--chip": str,
+    "--threads": int,
+    "--timeout": float,
+    "--report": Path,
+}
+_FOR_TYPER = {"--help", *(f"--{field.name}" for field in fields(RunOptions))}
+
+
+def read_plainly(words: Sequence[str]) -> tuple[RunOptions, list[str]] | None:
+    """The options and the other words. None leaves the line to Typer, and so every complaint about it."""
+    values: dict[str, Any] = {}
+    others, remaining = [], iter(words)
+    for word in remaining:
+        name, equals, value = word.partition("=")
+        if word == "--no-check":
+            values["check"] = False
+        elif name in _READERS:
+            try:
+                values[name[2:]] = _READERS[name](value if equals else next(remaining))
+            except (StopIteration, ValueError):
+                return None
+        elif name in _FOR_TYPER:
+            return None
+        else:
+            others.append(word)
+    return (RunOptions(**values), others) if others else None
