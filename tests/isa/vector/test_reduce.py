@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
-from isa.vector.bench import numbers, places, run, verdict, words_of
+from isa.vector.bench import findings, numbers, places, run, verdict, words_of
 from kernels import ub
 
 import ascsim.lang as asc
@@ -133,3 +133,16 @@ def test_a_work_buffer_that_is_too_small_is_out_of_bounds():
         asc.reduce_max(out, x, ub(asc.float32, 1 << 16, 8), 64 * 20)
 
     assert verdict(body, np.zeros(8, "f4"), np.zeros(64 * 20, "f4")) == ["error[out-of-bounds]"]
+
+
+@pytest.mark.parametrize("accumulate", ["reduce_sum", "add"])
+def test_an_undefined_repeat_spoils_a_running_sum(accumulate):
+    def body(out):
+        rows = ub(asc.float32, 4096, 192)
+        asc.duplicate(rows, 1, 64, 2, 1, 16)
+        if accumulate == "add":
+            asc.add(out, rows, out, 8, 3, asc.BinaryRepeatParams(1, 1, 1, 0, 8, 0))
+        else:
+            asc.reduce_sum(out, rows, out, 192)
+
+    assert [finding.kind for finding in findings(body, np.zeros(8, "f4"))] == ["uninitialized"]

@@ -89,6 +89,20 @@ void Merge(Tags& tags, const Tags& others) {
     for (size_t i = 0; i < tags.size(); ++i) tags[i] = std::max(tags[i], others[i]);
 }
 
+// A destination that is also a source accumulates along its axes of stride 0.
+void CarryAlong(const Task& task, Tags& tags) {
+    const View& dst = task.operands[0].view;
+    const auto is_dst = [&](const Operand& source) { return source.view.data == dst.data; };
+    if (std::none_of(task.operands + 1, task.operands + task.operand_count, is_dst)) return;
+    size_t inner = 1;
+    for (int axis = dst.rank - 1; axis >= 0; inner *= dst.shape[axis--]) {
+        if (dst.stride[axis] != 0 || dst.shape[axis] == 1) continue;
+        for (size_t i = inner; i < tags.size(); ++i) {
+            if (i / inner % dst.shape[axis]) tags[i] = std::max(tags[i], tags[i - inner]);
+        }
+    }
+}
+
 Tags MapTags(Core& core, const Task& task) {
     Tags tags = ReadTags(core, task, 1);
     if (Function{task.function} == Function::kSelect) {  // only the chosen side counts
@@ -103,6 +117,7 @@ Tags MapTags(Core& core, const Task& task) {
     for (int index = 2; index < task.operand_count; ++index) {
         if (task.operands[index].region) Merge(tags, ReadTags(core, task, index));
     }
+    CarryAlong(task, tags);
     return tags;
 }
 
