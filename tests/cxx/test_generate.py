@@ -1,7 +1,13 @@
 import subprocess
 import sys
 
+import numpy as np
+import pytest
+
+import ascsim
 from ascsim.cxx import generate, reference
+from ascsim.isa.instruction import instructions
+from ascsim.isa.signature import EXPORTS
 
 
 def test_a_section_holds_what_the_source_names_and_what_that_needs():
@@ -37,3 +43,28 @@ def test_the_reference_shows_support_per_chip():
     assert rows["| `Div`"][3:6] == ["half, float"] * 3
     assert rows["| `Mutex::Lock`"][3:] == ["-", "-", "-", "yes |"]
     assert not any("Detail::" in name for name in rows)
+
+
+@pytest.mark.parametrize("chip", ["910A", "950"])
+def test_every_generated_overload_and_struct_compiles(chip, tmp_path):
+    names = {name for item in instructions() for name in item.cxx_names} | set(EXPORTS)
+    words = ", ".join(sorted({name.rpartition("::")[2] for name in names}))
+    source = tmp_path / "everything.asc"
+    source.write_text(
+        f'#include "kernel_operator.h"\nenum class Named {{ {words} }};\n'
+        "__global__ __vector__ void size(__gm__ int* out) { *out = AscendC::TOTAL_L0A_SIZE; }\n"
+    )
+    out = np.zeros(1, np.int32)
+    with ascsim.device(chip):
+        ascsim.load(source).size[1](out)
+    assert out[0] == 64 * 1024
+
+
+def test_simt_compiles_and_is_unsupported(tmp_path):
+    source = tmp_path / "simt.asc"
+    source.write_text("__global__ void gather(int* out) { out[threadIdx.x] = 1; }\n")
+    with ascsim.device("950"), pytest.raises(ascsim.KernelError) as error:
+        ascsim.load(source, flags=["--enable-simt"]).gather[1](np.zeros(1, np.int32))
+    (finding,) = error.value.findings
+    assert finding.kind == "unsupported"
+    assert "SIMT" in finding.message

@@ -1,0 +1,21 @@
+"""Order between the parts of a SuperKernel. Launches never overlap here, so these wait for nothing."""
+
+from ascsim.isa.instruction import instruction
+from ascsim.isa.plan import Plan
+from ascsim.isa.signature import Template
+from ascsim.isa.sync.flags import PipeID
+
+
+@instruction()
+def set_next_task_start(
+    plan: Plan,
+    aiv_pipe: Template[PipeID] = PipeID.PIPE_MTE3,
+    aic_pipe: Template[PipeID] = PipeID.PIPE_FIX,
+    force: Template[bool] = False,
+) -> None:
+    """Lets the next kernel start early. In ascsim it still starts when this one has ended."""
+
+
+@instruction()
+def wait_pre_task_end(plan: Plan, force: Template[bool] = False) -> None:
+    """Waits for the previous kernel, which in ascsim has always ended."""
