@@ -38,11 +38,23 @@ using IfNumber = std::enable_if_t<std::is_convertible_v<T, float>, int>;
 
 // Other arithmetic is done in float, through the conversion.
 template <typename Self>
-struct CompoundAssignment {
+struct Arithmetic {
     Self& operator+=(float other) { return self() = Self(self() + other); }
     Self& operator-=(float other) { return self() = Self(self() - other); }
     Self& operator*=(float other) { return self() = Self(self() * other); }
     Self& operator/=(float other) { return self() = Self(self() / other); }
+
+// Two of a kind give their own kind, rounded, as reference code for a kernel's 16-bit steps expects.
+#define ASCSIM_ROUNDED(op)                                                    \
+    template <typename T, std::enable_if_t<std::is_same_v<T, Self>, int> = 0> \
+    friend Self operator op(const T& a, const T& b) {                         \
+        return Self(static_cast<float>(a) op static_cast<float>(b));          \
+    }
+    ASCSIM_ROUNDED(+)
+    ASCSIM_ROUNDED(-)
+    ASCSIM_ROUNDED(*)
+    ASCSIM_ROUNDED(/)
+#undef ASCSIM_ROUNDED
 
 private:
     Self& self() { return static_cast<Self&>(*this); }

@@ -3,7 +3,7 @@
 
 namespace op {
 
-struct bfloat16 : ascsim::host::CompoundAssignment<bfloat16> {
+struct bfloat16 : ascsim::host::Arithmetic<bfloat16> {
     uint16_t value = 0;
 
     bfloat16() = default;

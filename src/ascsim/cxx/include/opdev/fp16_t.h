@@ -6,7 +6,7 @@
 
 namespace op {
 
-struct fp16_t : ascsim::host::CompoundAssignment<fp16_t> {
+struct fp16_t : ascsim::host::Arithmetic<fp16_t> {
     uint16_t val = 0;
 
     fp16_t() = default;
