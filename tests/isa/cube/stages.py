@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from kernels import barrier
 
 import ascsim
 import ascsim.lang as asc
@@ -40,19 +41,15 @@ def local(dtype, position, address=0):
     return asc.LocalTensor(dtype, position, address, 0)
 
 
-def settle():
-    asc.pipe_barrier(asc.PipeID.PIPE_ALL)
-
-
 def put(source, dtype, position=A1, address=0):
     """The bytes of a GM tensor, in L1 or by way of L1 in L0A or L0B."""
     staging = address if position is A1 else 256 * 1024
     asc.data_copy(local(np.uint8, A1, staging), source, source.nbytes)
-    settle()
+    barrier()
     if position is not A1:
         run = asc.LoadData2DParams(repeat_times=source.nbytes // 512, src_stride=1)
         asc.load_data(local(np.uint8, position, address), local(np.uint8, A1, staging), run)
-        settle()
+        barrier()
     return local(dtype, position, address)
 
 
@@ -89,7 +86,7 @@ def on_cube(chip, body, *arrays, core="cube"):
 
 
 def store(out, c, m, n):
-    settle()
+    barrier()
     asc.fixpipe(out, c, asc.FixpipeParamsV220(n, m, -(-m // 16) * 16, n))
 
 
@@ -100,7 +97,7 @@ def product(chip, shape, load, *arrays, result=np.float32, mmad=None, **options)
 
     def body(out, *tensors):
         operands = load(*tensors)
-        settle()
+        barrier()
         c = local(result, CO1)
         (mmad or asc.mmad)(c, *operands, asc.MmadParams(m, n, k, **options))
         store(out, c, m, n)

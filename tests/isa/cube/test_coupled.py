@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from kernels import barrier
 
 import ascsim.lang as asc
 
-from .stages import A2, B2, CO1, exact, left, local, on_cube, put, raw, right, settle, whole_numbers
+from .stages import A2, B2, CO1, exact, left, local, on_cube, put, raw, right, whole_numbers
 
 M, N, K = 32, 48, 32
 MATRIX = asc.BlockMode.BLOCK_MODE_MATRIX
@@ -13,12 +14,12 @@ UB = asc.TPosition.VECIN
 def by_way_of_ub(chip, out, compute, *arrays, **enhanced):
     def body(out_gm, *tensors):
         c = compute(*tensors)
-        settle()
+        barrier()
         tile = local(out.dtype, UB, 4096)
         asc.data_copy(
             tile, c, asc.DataCopyParams(N // 16, M // 16), asc.DataCopyEnhancedParams(MATRIX, **enhanced)
         )
-        settle()
+        barrier()
         asc.data_copy(out_gm, tile, M * N)
 
     on_cube(chip, body, out, *arrays)

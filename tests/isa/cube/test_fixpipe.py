@@ -1,6 +1,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
+from kernels import barrier
 
 import ascsim.lang as asc
 
@@ -18,7 +19,6 @@ from .stages import (
     raw,
     refusal,
     right,
-    settle,
     whole_numbers,
 )
 
@@ -40,7 +40,7 @@ def drained(chip, out, drain, *arrays, dtype=np.float16):
     def body(out, a, b, *others):
         c = local(np.int32 if dtype is np.int8 else np.float32, CO1)
         asc.mmad(c, put(a, dtype, A2), put(b, dtype, B2), asc.MmadParams(M, N, K))
-        settle()
+        barrier()
         drain(out, c, *others)
 
     a, b = operands(dtype)
@@ -156,7 +156,7 @@ def test_data_copy_takes_its_scales_and_matrices_from_registers():
     def drain(out, c, table):
         buffer = local(np.uint64, asc.TPosition.C2PIPE2GM, 128)
         asc.data_copy(buffer, put(table, np.uint64), N)
-        settle()
+        barrier()
         asc.set_fix_pipe_config(buffer)
         asc.set_fixpipe_nz2nd_flag(1, 0, 0)
         asc.data_copy(
@@ -172,7 +172,7 @@ def test_l1_takes_nz_whatever_the_config_on_a2():
 
     def drain(out, c):
         asc.fixpipe(local(np.float16, A1), c, asc.FixpipeParamsV220(N, M, 32, M, MODES.F322F16))
-        settle()
+        barrier()
         asc.data_copy(out, local(np.float16, A1), M * N)
 
     np.testing.assert_array_equal(drained("A2", np.zeros(expected.shape, np.float16), drain), expected)
@@ -197,7 +197,7 @@ def test_two_vector_cores_each_get_half(axis):
         if asc.ascend_is_aic():
             c = local(np.float32, CO1)
             asc.mmad(c, put(a, np.float16, A2), put(b, np.float16, B2), asc.MmadParams(M, N, K))
-            settle()
+            barrier()
             params = asc.FixpipeParamsArch3510(64, M, 32, halves[0].shape[1], dual_dst_ctl=axis + 1)
             asc.fixpipe(tile, c, params, asc.FixpipeConfig(asc.CO2Layout.ROW_MAJOR, True))
             asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_FIX)

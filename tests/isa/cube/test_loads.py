@@ -1,6 +1,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
+from kernels import barrier
 
 import ascsim.lang as asc
 
@@ -19,7 +20,6 @@ from .stages import (
     raw,
     refusal,
     right,
-    settle,
     sum_type,
     whole_numbers,
     zz,
@@ -38,7 +38,7 @@ def test_nd2nz_cuts_rows_into_blocks_and_zeroes_the_last(dtype, position):
     def body(out, source):
         tile = local(dtype, position)
         asc.data_copy(tile, source, asc.Nd2NzParams(2, 16, 37, 16 * 50, 50, 16, 1, expected[0].size))
-        settle()
+        barrier()
         asc.data_copy(out, tile, expected.size)
 
     on_cube("A2", body, out, source, core="cube" if position is A1 else "vector")
@@ -67,7 +67,7 @@ def test_dn2nz_reads_a_column_major_matrix(dtype):
 
     def load(a, b):
         asc.data_copy(local(dtype, A1), a, asc.Dn2NzParams(1, 20, 45, 0, 20, 32, 1, 0))
-        settle()
+        barrier()
         blocks = -(-45 * np.dtype(dtype).itemsize // 32)
         asc.load_data(local(dtype, A2), local(dtype, A1), asc.LoadData2DParamsV2(0, 0, 2, blocks, 2, 2))
         return local(dtype, A2), put(b, dtype, B2)
@@ -134,7 +134,7 @@ def test_load_3d_transposes_plain_matrices(chip, dtype):
         for position, matrix, columns in zip((A2, B2), matrices, (48, n), strict=True):
             params = asc.LoadData3DParamsV2((0,) * 4, 1, k, columns, columns, k, en_transpose=True)
             asc.load_data(local(dtype, position), put(matrix, dtype), params)
-            settle()
+            barrier()
         return local(dtype, A2), local(dtype, B2)
 
     np.testing.assert_array_equal(product(chip, (m, n, k), load, raw(nz(a.T)), raw(nz(b))), exact(a, b))
@@ -197,7 +197,7 @@ def test_fill_leaves_its_gaps_alone():
     def body(out, zeros):
         tile = put(zeros, np.float16)
         asc.init_const_value(tile, asc.InitConstValueParams(2, 2, 1, 1.5))
-        settle()
+        barrier()
         asc.data_copy(out, tile, 96)
 
     on_cube("A2", body, out, raw(out.copy()))

@@ -1,6 +1,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
+from kernels import barrier
 
 import ascsim.lang as asc
 
@@ -20,7 +21,6 @@ from .stages import (
     raw,
     refusal,
     right,
-    settle,
     sum_type,
     whole_numbers,
 )
@@ -109,7 +109,7 @@ def accumulate_twice(m, n, flags=(0, 0, 0)):
         asc.mmad(c, *operands, asc.MmadParams(m, n, 16, unit_flag=flags[0]))
         asc.mmad(c, *operands, asc.MmadParams(m, n, 16, unit_flag=flags[1], cmatrix_init_val=False))
         if not any(flags):
-            settle()
+            barrier()
         asc.fixpipe(out, c, asc.FixpipeParamsV220(n, m, m, n, unit_flag=flags[2]))
 
     return body, (np.zeros((m, n), np.float32), left("A2", a), right(b)), 2 * exact(a, b)
@@ -155,7 +155,7 @@ def test_mx_scales_each_32_elements(dtype):
         asc.load_data(
             local(dtype, position), *sources, window, asc.LoadData2DMxParams(0, 0, rows // 16, 2, 2, 2)
         )
-        settle()
+        barrier()
         return local(dtype, position)
 
     def load(a, a_scales, b, b_scales):
