@@ -9,7 +9,7 @@ from ascsim.isa.callbacks import Operand
 from ascsim.isa.faults import require_range
 from ascsim.isa.instruction import instruction
 from ascsim.isa.plan import Plan
-from ascsim.isa.signature import I64, U8, U16, U32, GivenI64, Local, LocalU, Static, Template, struct
+from ascsim.isa.signature import I64, U8, U16, U32, GivenI64, Local, LocalU, Static, Template, export, struct
 from ascsim.isa.symbolic import Int, ceil_div
 from ascsim.isa.target import ARCH_310P, ARCH_950, Unit
 from ascsim.isa.vector import masks
@@ -27,6 +27,9 @@ class GatherMaskMode(IntEnum):
     VERSION_V1 = 0
     VERSION_V2 = 1
     DEFAULT = 0
+
+
+export(GatherMaskMode.DEFAULT, "defaultGatherMaskMode")
 
 
 @struct

@@ -8,7 +8,7 @@ from ascsim.isa import dtypes as t
 from ascsim.isa.faults import require_range, unsupported
 from ascsim.isa.microops import Function
 from ascsim.isa.plan import Plan
-from ascsim.isa.signature import U8, U16, U64, Forms, Local, ScalarT, Static, Template, struct
+from ascsim.isa.signature import U8, U16, U32, U64, Forms, Local, ScalarT, Static, Template, struct
 from ascsim.isa.target import ARCH_310P, ARCH_950
 from ascsim.isa.vector.coverage import BLOCKS_PER_REPEAT, Layout, lanes_per_repeat
 from ascsim.isa.vector.lanes import (
@@ -111,6 +111,7 @@ class BrcbRepeatParams:
 
     dst_blk_stride: Static[U16] = 1
     dst_rep_stride: Static[U16] = 8
+    block_number: Static[U32] = 8  # has no effect
 
 
 @vector(since(v310p=WORDS, a2=[t.bfloat16], v950=INTEGERS))

@@ -78,6 +78,7 @@ class GatherRepeatParams:
 
     dst_blk_stride: Static[U8] = 1
     dst_rep_stride: Static[U16] = 8
+    block_number: Static[U32] = 8  # has no effect
 
 
 def _gather_blocks(plan: Plan, out: View, src: Tensor, offsets: Tensor) -> None:
