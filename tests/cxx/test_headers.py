@@ -55,10 +55,10 @@ def test_operators_work_on_the_whole_destination_through_queues(kernels):
     assert_array_equal(out, expected)
 
 
-def test_allocators_lay_buffers_on_32_byte_boundaries(kernels):
+def test_pipes_and_pools_round_buffers_to_32_bytes_and_the_static_allocator_does_not(kernels):
     out = np.zeros(6, np.uint32)
     kernels.offsets[1](out)
-    assert out.tolist() == [128 + 2 * 64 + 16, 1, 128, 256 - 64, 128 + 1024, 64]
+    assert out.tolist() == [128 + 2 * 64 + 16, 1, 128, 256 - 64, 128 + 1024, 40]
 
 
 def test_a_tensor_trait_gives_position_and_size_and_all_accesses_agree(kernels):

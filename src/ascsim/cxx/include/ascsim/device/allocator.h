@@ -12,10 +12,10 @@ public:
     ASCSIM_INLINE LocalTensor<T> Alloc(uint32_t size) {
         static_assert(GetPhyType(kPosition) == kMemory, "this position is in another memory");
         const uint32_t offset = top_;
-        top_ = Detail::Carve(kPosition, offset, Detail::kCapacity[int(kMemory)], 1, Detail::BytesOf<T>(size));
-        auto tensor = Detail::BufferAt<T>(kPosition, offset, top_ - offset);
-        tensor.SetSize(size);
-        return tensor;
+        Detail::Carve(kPosition, offset, Detail::kCapacity[int(kMemory)], 1, Detail::BytesOf<T>(size));
+        // Unlike a TPipe it does not round up, so an odd size leaves the next tensor misaligned.
+        top_ += Detail::BytesOf<T>(size);
+        return Detail::BufferAt<T>(kPosition, offset, top_ - offset);
     }
     template <TPosition kPosition, typename T, uint32_t kSize>
     ASCSIM_INLINE LocalTensor<T> Alloc() {

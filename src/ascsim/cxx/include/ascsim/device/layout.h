@@ -75,10 +75,13 @@ struct Layout {
     constexpr int64_t operator()(const Indices& coord) const {
         return Crd2Idx(coord, shape_, stride_);
     }
-    // The elements from the first to the last.
+    // The elements that it spans, padding included.
     constexpr int64_t GetSize() const {
-        return 1 +
-               Detail::SumOverAxes(shape_, stride_, [](int64_t n, int64_t step) { return (n - 1) * step; });
+        int64_t size = 0;
+        Detail::SumOverAxes(shape_, stride_, [&](int64_t extent, int64_t step) {
+            return size = Std::max(size, extent * step);
+        });
+        return size;
     }
 
 private:
