@@ -15,8 +15,6 @@ from ascsim.report.document import write_report
 if TYPE_CHECKING:
     from ascsim.engine.device import Device
 
-_SOURCE_SUFFIXES = (".asc", ".cce", ".cpp", ".cc", ".cxx", ".c", ".h", ".hpp", ".py")
-
 
 @dataclass(frozen=True)
 class RunOptions:
@@ -43,8 +41,6 @@ def simulate(options: RunOptions, work: Callable[[RunOptions, Record], int]) -> 
     """Returns the exit status: that of `work`, unless it recorded an error finding."""
     record = Record()
     report = options.report or _path_from("ASCSIM_REPORT")
-    if report and report.suffix in _SOURCE_SUFFIXES:  # as after a forgotten file name: --report a.asc b.asc
-        raise ValueError(f"the report would overwrite a source file, {report}: name a .json file")
     if report:  # a path that cannot be written is refused before the work, and no older report survives it
         write_report(report, record.as_json() | {"error": "the run did not finish"})
     try:

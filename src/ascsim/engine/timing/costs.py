@@ -3,9 +3,10 @@
 import numpy as np
 
 from ascsim.chips import Chip, Memory, Pipe
-from ascsim.engine.log import AFTER_WORK, SCALAR_WORK, Column, bytes_of, elements_of
+from ascsim.engine.log import AFTER_WORK, SCALAR_WORK, TYPE_SIZES, Column, bytes_of, elements_of
 from ascsim.engine.timing.vector import vector_cycles
 from ascsim.isa.steps import Action
+from ascsim.isa.vector.coverage import REPEAT_BYTES
 
 COST = np.dtype([(name, "<f8") for name in ("issue", "cycles", "latency", "loss")])
 # Where a pipe's data comes from and goes to, for the steps of an instruction that pass it on in temporaries.
@@ -15,6 +16,7 @@ _USUAL_PATHS = {
     Pipe.MTE3: (Memory.UB, Memory.GM),
     Pipe.FIX: (Memory.L0C, Memory.GM),
 }
+_FRACTAL_ELEMENTS = 16 * 16  # of C
 _FLOAT32_DEPTH = 8  # of a fractal
 
 
@@ -56,6 +58,18 @@ def _cube_cycles(forms: Column, chip: Chip) -> Column:
     slow = (depth == _FLOAT32_DEPTH) & (forms["bits"] == 0)
     cycles: Column = products * np.where(slow, chip.rates["float32_passes"], 1)
     return np.where(forms["action"] == Action.MATMUL, cycles, 0)
+
+
+def peak_operations(form: Column, chip: Chip) -> float:
+    """What V or M does at most in a cycle, with the types of this one form."""
+    operands = form["operands"][0, : form["operand_count"][0]]
+    if form["action"][0] != Action.MATMUL:
+        return float(REPEAT_BYTES / TYPE_SIZES[operands["type"][operands["memory"] < len(Memory)]].max())
+    whole = form.copy()
+    whole["numbers"][:, 0] = depth = max(operands["shape"][1, 3], 1)
+    return float(
+        2 * _FRACTAL_ELEMENTS * depth * operands["shape"][0, [0, 2]].prod() / _cube_cycles(whole, chip)[0]
+    )
 
 
 def _scalar_cycles(forms: Column, chip: Chip) -> Column:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ascsim.chips import Chip, Memory, Pipe
 from ascsim.engine.log import AFTER_WORK, SCALAR_WORK, Column, Log, bytes_of, elements_of
-from ascsim.engine.timing.costs import is_visible, is_work
+from ascsim.engine.timing.costs import is_visible, is_work, peak_operations
 from ascsim.engine.timing.replay import Replayed, dram_bytes_per_cycle, l2_bytes_per_cycle, replay
 from ascsim.isa.instruction import find_overload
 from ascsim.isa.steps import Action
@@ -144,6 +144,15 @@ class Timeline:
     @property
     def l2_bytes_per_us(self) -> float:
         return l2_bytes_per_cycle(self.chip) * self.chip.mhz
+
+    def peak_operations_per_us(self, pipe: Pipe) -> float:
+        """The most that one core's V or M could do, with the element type that the launch uses most there."""
+        forms = self._log.forms
+        chosen = is_visible(forms) & (forms["pipe"] == pipe)
+        if not chosen.any():
+            return 0.0
+        volumes = elements_of(forms["operands"][chosen, 0]) * self._log.repeats[chosen]
+        return peak_operations(forms[chosen][[volumes.argmax()]], self.chip) * self.chip.mhz
 
     def source_line(self, site: int) -> tuple[str, int] | None:
         """The file and line of a step's site. That of C++ needs the compiled file, so ask while it exists."""
