@@ -1,8 +1,9 @@
 """Vector kernels in C++, against NumPy and against themselves. One thread, unless a row says otherwise."""
 
-import resource
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 from measure import ROOT, best_times, show
@@ -64,7 +65,7 @@ def causal_softmax():
 
 def peak_memory(rounds):
     on_device(ascsim.load(KERNELS).go_round[2], np.ones(8192, np.float32), rounds)()
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    print(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
 def checker_memory():

@@ -1,0 +1,73 @@
+"""Traced integers mean the same in Python and in the engine, and no bytes can harm the plan decoder."""
+
+import ctypes
+import re
+import struct
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from kernels import findings_of, gm, ub
+
+import ascsim.lang as asc
+from ascsim.chips import find_chip
+from ascsim.engine import service
+from ascsim.engine.build import NATIVE
+from ascsim.engine.library import library
+from ascsim.isa import symbolic
+from ascsim.isa.dtypes import float32
+from ascsim.isa.positions import TPosition
+from ascsim.isa.registers import REGISTERS
+from ascsim.isa.steps import Action
+from ascsim.isa.target import KernelKind, Target
+from ascsim.isa.translate import translate
+from ascsim.lang.calls import overloads_by_name
+
+
+@pytest.mark.parametrize(("name", "members"), [("Action", list(Action)), ("Op", list(symbolic.Op)[:-2])])
+def test_the_engine_numbers_things_as_python_does(name, members):
+    body = re.search(rf"enum class {name} : uint8_t {{(.*?)}}", (NATIVE / "plan.h").read_text(), re.S)[1]
+    assert re.findall(r"\w+", body) == [*("k" + m.name.title().replace("_", "") for m in members), "kCount"]
+
+
+def test_new_counts_and_addresses_need_no_new_plan(monkeypatch):
+    def kernel(x, counts):
+        for count in counts:
+            tile = ub(asc.float32, 32 * count, 8 * count)
+            asc.data_copy(tile, gm(x, count), 8 * count)
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+            asc.adds(tile, tile, float(count), 8 * count - 3)
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+
+    x = np.ones(4096, np.float32)
+    assert findings_of(kernel, x, [1, 100]) == []
+    requests, answer = [], service.answer
+    monkeypatch.setattr(service, "answer", lambda request: requests.append(request) or answer(request))
+    assert findings_of(kernel, x, range(1, 300)) == []
+    assert requests == []
+
+
+def sample_plan():
+    overload = next(o for o in overloads_by_name()["div"] if 2201 in o.instruction.archs and len(o.parameters) == 4)
+    keys = [float32.code | TPosition.VECCALC << 8] * 3
+    values = [0, 0, 0, 64, 256, 0, 0, 64, 512, 0, 0, 64, 64]
+    target = Target(find_chip("A2"), KernelKind.VECTOR, on_cube=False)
+    return translate(overload, target, keys, values, [r.initial for r in REGISTERS]).encode(len(values)), len(values)
+
+
+def decodes(data, values):
+    return library().ascsim_test_plan(data, ctypes.c_size_t(len(data)), ctypes.c_size_t(values))
+
+
+@settings(max_examples=1000, derandomize=True, deadline=None)
+@given(st.data())
+def test_the_decoder_survives_damaged_plans(data):
+    plan, values = sample_plan()
+    assert decodes(plan, values)
+    assert not decodes(plan[: data.draw(st.integers(0, len(plan) - 1))], values)
+    damaged = bytearray(plan)
+    words = st.integers(-2, 300) | st.integers(-(2**63), 2**63 - 1)
+    for place, word in data.draw(st.lists(st.tuples(st.integers(0, len(plan) // 8 - 1), words), min_size=1, max_size=4)):
+        struct.pack_into("<q", damaged, 8 * place, word)
+    assert decodes(bytes(damaged), values) in (0, 1)
