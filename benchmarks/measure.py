@@ -19,7 +19,9 @@ def best_times(*works: Callable[[], object], rounds: int = 7) -> list[float]:
     return times
 
 
-def show(what: str, ratio: float, *, at_most: float | None = None, at_least: float | None = None, note: str = "") -> None:
+def show(
+    what: str, ratio: float, *, at_most: float | None = None, at_least: float | None = None, note: str = ""
+) -> None:
     met = (at_most is None or ratio <= at_most) and (at_least is None or ratio >= at_least)
     target = f"<= {at_most}" if at_most else f">= {at_least}" if at_least else ""
     verdict = ("met" if met else "MISSED") if target else ""

@@ -36,7 +36,12 @@ def division():
         div(count), div(count, check=False), lambda: np.divide(x[:count], y[:count], out=expected)
     )
     np.testing.assert_array_equal(z[:count], expected)
-    show("np.divide over fp16 Div, 2^24 elements, checks on", numpy / checked, at_least=10, note=f"{checked:.4f} s")
+    show(
+        "np.divide over fp16 Div, 2^24 elements, checks on",
+        numpy / checked,
+        at_least=10,
+        note=f"{checked:.4f} s",
+    )
     show("checks on over off, 16 KiB tiles", checked / unchecked, at_most=1.3)
     many, few = best_times(div(10 << 23), div(1 << 23))
     show("ten times the tiles", many / few, at_most=11)
@@ -58,9 +63,16 @@ def causal_softmax():
     x = rng.standard_normal((side, side), np.float32)
     y = np.zeros_like(x)
     kernel = ascsim.load(KERNELS).softmax_rows[1]
-    fixed, causal = best_times(on_device(kernel, x, y, side, side // 2, 0), on_device(kernel, x, y, side, 1, 1))
+    fixed, causal = best_times(
+        on_device(kernel, x, y, side, side // 2, 0), on_device(kernel, x, y, side, 1, 1)
+    )
     np.testing.assert_allclose(np.tril(y).sum(axis=1), 1, rtol=1e-5)
-    show("softmax: counts that differ on every call over fixed", causal / fixed, at_most=2, note=f"{causal:.4f} s")
+    show(
+        "softmax: counts that differ on every call over fixed",
+        causal / fixed,
+        at_most=2,
+        note=f"{causal:.4f} s",
+    )
 
 
 def peak_memory(rounds):
@@ -70,7 +82,12 @@ def peak_memory(rounds):
 
 def checker_memory():
     few, many = (int(subprocess.check_output([sys.executable, __file__, str(n)])) for n in (2_000, 200_000))
-    show("peak memory with 100 times the iterations, checks on", many / few, at_most=1.05, note=f"{many >> 10} MiB")
+    show(
+        "peak memory with 100 times the iterations, checks on",
+        many / few,
+        at_most=1.05,
+        note=f"{many >> 10} MiB",
+    )
 
 
 if __name__ == "__main__":

@@ -70,7 +70,10 @@ def halve(slots, out):
 
 @asc.jit
 def half_products(
-    a: asc.GlobalAddress, b_transposed: asc.GlobalAddress, out: asc.GlobalAddress, workspace: asc.GlobalAddress
+    a: asc.GlobalAddress,
+    b_transposed: asc.GlobalAddress,
+    out: asc.GlobalAddress,
+    workspace: asc.GlobalAddress,
 ):
     if asc.ascend_is_aic():
         multiply(in_gm(a), in_gm(b_transposed), in_gm(workspace))

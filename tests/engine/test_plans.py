@@ -1,13 +1,12 @@
 """Traced integers mean the same in Python and in the engine, and no bytes can harm the plan decoder."""
 
 import ctypes
+import random
 import re
 import struct
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from kernels import findings_of, gm, ub
 
 import ascsim.lang as asc
@@ -49,25 +48,30 @@ def test_new_counts_and_addresses_need_no_new_plan(monkeypatch):
 
 
 def sample_plan():
-    overload = next(o for o in overloads_by_name()["div"] if 2201 in o.instruction.archs and len(o.parameters) == 4)
+    overload = next(
+        o for o in overloads_by_name()["div"] if 2201 in o.instruction.archs and len(o.parameters) == 4
+    )
     keys = [float32.code | TPosition.VECCALC << 8] * 3
     values = [0, 0, 0, 64, 256, 0, 0, 64, 512, 0, 0, 64, 64]
     target = Target(find_chip("A2"), KernelKind.VECTOR, on_cube=False)
-    return translate(overload, target, keys, values, [r.initial for r in REGISTERS]).encode(len(values)), len(values)
+    return translate(overload, target, keys, values, [r.initial for r in REGISTERS]).encode(len(values)), len(
+        values
+    )
 
 
 def decodes(data, values):
     return library().ascsim_test_plan(data, ctypes.c_size_t(len(data)), ctypes.c_size_t(values))
 
 
-@settings(max_examples=1000, derandomize=True, deadline=None)
-@given(st.data())
-def test_the_decoder_survives_damaged_plans(data):
+def test_the_decoder_survives_damaged_plans():
     plan, values = sample_plan()
     assert decodes(plan, values)
-    assert not decodes(plan[: data.draw(st.integers(0, len(plan) - 1))], values)
-    damaged = bytearray(plan)
-    words = st.integers(-2, 300) | st.integers(-(2**63), 2**63 - 1)
-    for place, word in data.draw(st.lists(st.tuples(st.integers(0, len(plan) // 8 - 1), words), min_size=1, max_size=4)):
-        struct.pack_into("<q", damaged, 8 * place, word)
-    assert decodes(bytes(damaged), values) in (0, 1)
+    assert not any(decodes(plan[:size], values) for size in range(len(plan)))
+    rng, accepted = random.Random(0), 0
+    for _ in range(20_000):
+        damaged = bytearray(plan)
+        for _ in range(rng.randint(1, 4)):
+            word = rng.choice([rng.randint(-2, 300), rng.randint(-(2**63), 2**63 - 1)])
+            struct.pack_into("<q", damaged, 8 * rng.randrange(len(plan) // 8), word)
+        accepted += decodes(bytes(damaged), values)
+    assert 0 < accepted < 10_000

@@ -28,7 +28,12 @@ def test_a_launch_fills_its_arrays_in_place_and_is_recorded():
         launch = scale[2, None](x, y, factor=3)
     np.testing.assert_array_equal(y, 3 * x)
     assert device.launches == [launch]
-    assert (launch.kernel, launch.chip, launch.blocks, launch.duration_us) == ("scale", "Ascend910B3", 2, None)
+    assert (launch.kernel, launch.chip, launch.blocks, launch.duration_us) == (
+        "scale",
+        "Ascend910B3",
+        2,
+        None,
+    )
 
 
 class Foreign:
@@ -91,7 +96,9 @@ def test_a_wrong_call_lists_the_forms():
     assert "div(dst, src0, src1, count" in finding.message
 
 
-@pytest.mark.parametrize("dtype", [np.int8, np.uint16, np.int32, np.uint64, np.float16, ml_dtypes.bfloat16, np.float32])
+@pytest.mark.parametrize(
+    "dtype", [np.int8, np.uint16, np.int32, np.uint64, np.float16, ml_dtypes.bfloat16, np.float32]
+)
 def test_scalars_keep_their_type_through_get_value_and_set_value(dtype):
     x = np.array([0, 1, 100, -3]).astype(dtype)
     y, seen = np.zeros_like(x), []
@@ -131,7 +138,11 @@ def test_an_assigned_quotient_covers_the_whole_destination():
 )
 def test_each_core_knows_which_it_is(core, cores):
     seen = []
-    findings_of(lambda: seen.append((asc.ascend_is_aic(), asc.get_block_idx(), asc.get_sub_block_idx())), blocks=2, core=core)
+    findings_of(
+        lambda: seen.append((asc.ascend_is_aic(), asc.get_block_idx(), asc.get_sub_block_idx())),
+        blocks=2,
+        core=core,
+    )
     assert sorted(seen) == cores
 
 
@@ -148,7 +159,11 @@ def test_the_kind_of_core_follows_from_what_the_code_names():
 
     assert cores_of(lambda seen: seen.append(max(asc.ascend_is_aic(), False))) == [False]
     assert cores_of(lambda seen: (uses_the_cube(), seen.append(asc.ascend_is_aic()))) == [True]
-    assert cores_of(lambda seen: (uses_the_cube(), asc.add, seen.append(asc.ascend_is_aic()))) == [False, False, True]
+    assert cores_of(lambda seen: (uses_the_cube(), asc.add, seen.append(asc.ascend_is_aic()))) == [
+        False,
+        False,
+        True,
+    ]
 
 
 def test_an_exception_is_a_crash_on_its_line_and_keeps_its_cause():
@@ -198,5 +213,11 @@ def test_breakpoint_stops_in_the_kernel_one_core_at_a_time(tmp_path):
         "print('done')\n"
     )
     commands = "p mine\nc\np mine + asc.get_block_num()\nc\n"
-    result = subprocess.run([sys.executable, script], input=commands, capture_output=True, text=True, timeout=120)
-    assert [word for word in result.stdout.split() if word in ("100", "103", "done")] == ["100", "103", "done"]
+    result = subprocess.run(
+        [sys.executable, script], input=commands, capture_output=True, text=True, timeout=120
+    )
+    assert [word for word in result.stdout.split() if word in ("100", "103", "done")] == [
+        "100",
+        "103",
+        "done",
+    ]

@@ -33,9 +33,21 @@ def random_access(rng, core):
     local, remote = (rng.randrange(BLOCKS - count * (gap + 1) + 1) for _ in range(2))
     own, kind = f"UB{core}", rng.choice(["load", "store", "fill", "get", "set"])
     if kind == "load":
-        return Op(kind, "MTE2", (local, remote, count, gap), words("GM", remote, count), words(own, local, count, gap + 1))
+        return Op(
+            kind,
+            "MTE2",
+            (local, remote, count, gap),
+            words("GM", remote, count),
+            words(own, local, count, gap + 1),
+        )
     if kind == "store":
-        return Op(kind, "MTE3", (local, remote, count, gap), words(own, local, count), words("GM", remote, count, gap + 1))
+        return Op(
+            kind,
+            "MTE3",
+            (local, remote, count, gap),
+            words(own, local, count),
+            words("GM", remote, count, gap + 1),
+        )
     if kind == "fill":
         mask = rng.randrange(1, 256)
         lanes = [lane for lane in range(8) if mask >> lane & 1]
@@ -92,7 +104,11 @@ def has_race(programs):
                 if drains:
                     order((core, m, "end"), (core, n, "end"))
             if op.kind == "wait_flag":
-                m = max(m for m in range(n) if (program[m].kind, program[m].arguments) == ("set_flag", op.arguments))
+                m = max(
+                    m
+                    for m in range(n)
+                    if (program[m].kind, program[m].arguments) == ("set_flag", op.arguments)
+                )
                 order((core, m, "end"), (core, n, "end"))
             if op.kind in ("signal", "await"):
                 number = sum(earlier.kind == op.kind for earlier in program[:n])
@@ -156,7 +172,9 @@ def test_random_programs_get_the_reference_verdict(cores):
                 perform(op, local, gm(workspace))
 
         workspace = np.zeros(8 * BLOCKS, np.int32)
-        findings = findings_of(kernel, workspace, blocks=cores, core="vector", auto_sync=False, threads=1 + seed % 2)
+        findings = findings_of(
+            kernel, workspace, blocks=cores, core="vector", auto_sync=False, threads=1 + seed % 2
+        )
         assert {finding.kind for finding in findings} <= {"race"}, findings
         verdicts.append(has_race(programs))
         assert bool(findings) == verdicts[-1], seed

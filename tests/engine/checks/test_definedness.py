@@ -131,3 +131,12 @@ def test_scalar_stores_define_what_later_scalar_loads_read():
     y = np.zeros(600, np.float32)
     assert findings_of(kernel, y) == []
     np.testing.assert_array_equal(y, floats(600))
+
+
+def test_one_result_stored_as_a_whole_block_gets_only_a_warning():
+    def kernel(y):
+        asc.duplicate(ub(F32, 0, 8), 1.0, 1)
+        barrier()
+        asc.data_copy(gm(y), ub(F32, 0, 8), 8)
+
+    assert verdicts(findings_of(kernel, floats(8))) == ["warning[uninitialized]"]

@@ -35,7 +35,10 @@ def test_compute_must_wait_for_its_load():
     finding = check(kernel, floats(), blocks=4)
     assert finding.message == "V reads `acc` while MTE2 may still be writing it"
     assert finding.cores == "vector core 0, and 3 more cores"
-    assert [site.label for site in finding.sites] == ["V reads UB [0x0000, 0x0100)", "MTE2 writes UB [0x0000, 0x0100)"]
+    assert [site.label for site in finding.sites] == [
+        "V reads UB [0x0000, 0x0100)",
+        "MTE2 writes UB [0x0000, 0x0100)",
+    ]
     assert "MTE2_V" in finding.fix
 
 
@@ -58,9 +61,17 @@ def test_a_set_does_not_hold_back_its_own_pipe():
         sync("MTE2_V")
         if ordered:
             sync("V_MTE2")  # a round trip is as good as a barrier
-        asc.data_copy(tile, gm(x), 64)  # HERE
+        asc.data_copy(tile, gm(x, 64), 64)  # HERE
 
-    assert "PIPE_MTE2" in check(kernel, floats()).fix
+    assert "PIPE_MTE2" in check(kernel, floats(128)).fix
+
+
+def test_the_same_copy_made_twice_gets_only_a_warning():
+    def kernel(x):
+        for _ in range(2):
+            asc.data_copy(ub(F32, 0, 64), gm(x), 64)
+
+    assert verdicts(findings_of(kernel, floats())) == ["warning[race]"]
 
 
 def test_what_the_scalar_pipe_waited_for_precedes_all_later_work():

@@ -146,7 +146,8 @@ def no_init_buffer():
 
 
 @pytest.mark.parametrize(
-    "kernel", [no_free_buffer, empty_queue, full_queue, double_free, use_after_free, foreign_tensor, no_init_buffer]
+    "kernel",
+    [no_free_buffer, empty_queue, full_queue, double_free, use_after_free, foreign_tensor, no_init_buffer],
 )
 def test_queue_misuse(kernel):
     only(kernel, "queue-misuse")

@@ -93,12 +93,19 @@ private:
         if (both & (Access::kAtomic | kGated)) return;
         if (earlier.core == access_.core && AutoSync(earlier)) {
             if (region_.global()) CompareOrdered(earlier);
-        } else if (!region_.global()) { core_.Report(Pair("race", earlier)); reported_ = &earlier;
-        } else if (both & Access::kWrite) {
+        } else if (both & Access::kWrite && (region_.global() || RepeatsCopy(earlier))) {
             SuspectOverwrite(earlier);
+        } else if (!region_.global()) {
+            core_.Report(Pair("race", earlier));
+            reported_ = &earlier;
         } else {
             CompareLoadAndStore(earlier);
         }
+    }
+
+    // Two stores of one pipe, which may well be the same copy made twice.
+    bool RepeatsCopy(const Access& earlier) const {
+        return earlier.core == access_.core && earlier.pipe == access_.pipe;
     }
 
     // Adds the order that the compiler would, so that what follows from it holds too.

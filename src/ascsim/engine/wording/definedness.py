@@ -1,7 +1,11 @@
 """Undefined bytes that reach a place where they matter."""
 
+from ascsim.engine.witnesses import Witness
 from ascsim.engine.wording.draft import Draft, Raw, words
 from ascsim.engine.wording.races import pair_labels, remedy
+from ascsim.isa.views import BLOCK_BYTES
+
+_RESULT_BYTES = 16  # a value and its index, or a few sums
 
 _CAUSES = {
     "unwritten": (
@@ -21,6 +25,15 @@ _SINKS = {
 }
 
 
+def _pads_one_block(store: Witness, undefined: Witness) -> bool:
+    """DataCopy moves no less than a block, so this is how a reduction's result usually goes out."""
+    return (
+        store.high - store.low == BLOCK_BYTES
+        and undefined.high - undefined.low < BLOCK_BYTES
+        and ((undefined.low - store.low) % BLOCK_BYTES in range(1, _RESULT_BYTES + 1))
+    )
+
+
 @words(*_SINKS)
 def _undefined(raw: Raw) -> Draft:
     sinks, stored = raw.numbers
@@ -32,6 +45,9 @@ def _undefined(raw: Raw) -> Draft:
     labels = [witness.access for witness in raw.witnesses]
     severity = "warning" if raw.code == "undefined-workspace" and sink.address == 0 else "error"
     cause = raw.details["cause"]
+    if not sinks and stored and _pads_one_block(raw.first, sink):
+        message = f"the rest of a block of results in {sink.array_name} is undefined"
+        severity = "warning"
     if cause == "racing-tail":
         labels[start : start + 2] = pair_labels(raw, *origin)
         message = f"a load of {origin[0].operand} races with a store, and the bytes concerned are used"
