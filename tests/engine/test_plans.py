@@ -21,7 +21,7 @@ from ascsim.isa.registers import REGISTERS
 from ascsim.isa.steps import Action
 from ascsim.isa.target import KernelKind, Target
 from ascsim.isa.translate import translate
-from ascsim.lang.calls import overloads_by_name
+from ascsim.lang.overloads import overloads_by_name
 
 
 @pytest.mark.parametrize(("name", "members"), [("Action", list(Action)), ("Op", list(symbolic.Op)[:-2])])
@@ -48,9 +48,7 @@ def test_new_counts_and_addresses_need_no_new_plan(monkeypatch):
 
 
 def sample_plan():
-    overload = next(
-        o for o in overloads_by_name()["div"] if 2201 in o.instruction.archs and len(o.parameters) == 4
-    )
+    overload = overloads_by_name()["add"][0]
     keys = [float32.code | TPosition.VECCALC << 8] * 3
     values = [0, 0, 0, 64, 256, 0, 0, 64, 512, 0, 0, 64, 64]
     target = Target(find_chip("A2"), KernelKind.VECTOR, on_cube=False)

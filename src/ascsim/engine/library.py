@@ -56,7 +56,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
 }
 _FROM_KERNELS: dict[str, tuple[Any, ...]] = {
     "current_core": (c_void_p,),
-    "try_issue": (c_int, c_char_p, c_int64),
+    
     "try_access": (c_int, c_char_p, c_int64),
     "try_fail": (c_int, c_char_p, c_char_p, c_int64),
 }
@@ -92,5 +92,8 @@ def library() -> ctypes.CDLL:
 
 @cache
 def kernel_library() -> ctypes.CDLL:
-    """For Python kernels. These calls keep the GIL: handing it over costs more than most instructions."""
+    """For Python kernels. These calls keep the GIL: handing it over costs more than most instructions.
+
+    `ascsim_try_issue` is left without a prototype, which would only slow it down.
+    """
     return _declare(ctypes.PyDLL(library()._name), _FROM_KERNELS)

@@ -1,22 +1,25 @@
 """From the engine's call sites to lines of source."""
 
+import threading
 from types import CodeType, FrameType
 
-_CODES: dict[int, CodeType] = {}  # keeps each alive, so that its id stays its own
-_OFFSET_BITS = 19
-
-
-def site_of(frame: FrameType) -> int:
-    """Where a Python frame is now, as a number for the engine. Negative, unlike a native address."""
-    code = frame.f_code
-    key = id(code) >> 4
-    _CODES[key] = code
-    return -(key << _OFFSET_BITS | frame.f_lasti)
+_OFFSET_BITS = 24
+_CODES: list[CodeType] = []  # keeps each alive, so that its id stays its own
+CODE_SITES: dict[int, int] = {}  # by the id of the code, the site of its start
+_NUMBERING = threading.Lock()
 
 
 def site_at(code: CodeType, offset: int) -> int:
-    _CODES[id(code) >> 4] = code
-    return -(id(code) >> 4 << _OFFSET_BITS | offset)
+    """A place in Python code, as a number for the engine. Negative, unlike a native address."""
+    if id(code) not in CODE_SITES:
+        with _NUMBERING:
+            _CODES.append(code)
+            CODE_SITES.setdefault(id(code), -len(_CODES) << _OFFSET_BITS)
+    return CODE_SITES[id(code)] - offset
+
+
+def site_of(frame: FrameType) -> int:
+    return site_at(frame.f_code, frame.f_lasti)
 
 
 def source_line(library: str, address: int) -> tuple[str, int] | None:
@@ -28,6 +31,6 @@ def source_line(library: str, address: int) -> tuple[str, int] | None:
 
         return resolve(library, address)
     key, offset = divmod(-address, 1 << _OFFSET_BITS)
-    code = _CODES[key]
+    code = _CODES[key - 1]
     line = next((line for start, end, line in code.co_lines() if start <= offset < end), None)
     return code.co_filename, line or code.co_firstlineno

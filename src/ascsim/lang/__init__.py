@@ -38,6 +38,7 @@ from ascsim.isa.positions import TPosition
 from ascsim.isa.signature import EXPORTS as _EXPORTS
 from ascsim.lang import calls as _calls
 from ascsim.lang import operators as _operators
+from ascsim.lang import overloads as _overloads
 from ascsim.lang.jit import ConstExpr, jit
 from ascsim.lang.queues import LocalMemAllocator, TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
 from ascsim.lang.scalars import (
@@ -59,7 +60,7 @@ _operators.install()
 
 
 def __getattr__(name: str) -> Any:
-    if not name.startswith("_") and name in _calls.overloads_by_name():
+    if not name.startswith("_") and name in _overloads.overloads_by_name():
         value = _calls.function_for(name)
     elif name in _EXPORTS:
         value = _EXPORTS[name]
@@ -70,4 +71,6 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [name for name in {*globals(), *_calls.overloads_by_name(), *_EXPORTS} if not name.startswith("_")]
+    return [
+        name for name in {*globals(), *_overloads.overloads_by_name(), *_EXPORTS} if not name.startswith("_")
+    ]

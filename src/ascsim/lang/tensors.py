@@ -55,11 +55,11 @@ class BaseTensor:
     def __getitem__(self: _T, start: int | slice) -> _T:
         """The tensor from an element on: `t[n:]`, or `t[n]` as in C++. Use `get_value` for an element."""
         size = self.size
-        if isinstance(start, slice):
+        if type(start) is slice:
             if start.step is not None:
                 raise ValueError("a tensor cannot be sliced with a step")
             size, start = size if start.stop is None else start.stop, start.start or 0
-        offset = operator.index(start)
+        offset = start if type(start) is int else operator.index(start)  # type: ignore[arg-type]
         part = _new(type(self))
         part.key, part.dtype, part.limit, part.handle = self.key, self.dtype, self.limit, self.handle
         part.address = self.address + offset * self.dtype.bits // 8

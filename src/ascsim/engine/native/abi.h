@@ -112,7 +112,8 @@ ASCSIM_API void ascsim_warn(const char* kind, const char* message);
 // ---- The same for interpreted kernels, which number their own sites and cannot be unwound ----
 
 // Each returns nonzero if the core must end, and leaves its value in results[0].
-ASCSIM_API int ascsim_try_issue(const int64_t* call, int64_t site);
+// `words` holds the site, then the call. Off a core's thread, this only returns nonzero.
+ASCSIM_API int ascsim_try_issue(const int64_t* words);
 // `access` holds the arguments of ascsim_store, then whether to store.
 ASCSIM_API int ascsim_try_access(const uint64_t* access, int64_t site);
 // With no message, the whole launch ends, with no finding unless it has timed out.

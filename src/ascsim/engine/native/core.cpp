@@ -3,6 +3,9 @@
 #include "launch.h"
 
 namespace ascsim {
+namespace {
+constexpr std::chrono::microseconds kInterpreterPatience{150};
+}
 
 Core::Core(Launch& launch, Group& group, int64_t block_index, int member)
     : ascsim_core{},
@@ -46,11 +49,20 @@ WithoutInterpreter::WithoutInterpreter(Core& core, bool wanted) : core_(core) {
     if (!wanted || !core.holds_interpreter) return;
     core.holds_interpreter = false;
     token_ = core.launch.spec.release_lock();
+    core.launch.interpreter_taken = false;
 }
 
 WithoutInterpreter::~WithoutInterpreter() {
     if (!token_) return;
-    core_.launch.spec.acquire_lock(token_);
+    Launch& launch = core_.launch;
+    // The holder will be at a long task of its own in a moment, and going to sleep takes longer than that.
+    if (launch.interpreter_taken && !launch.interpreter_watched.exchange(true)) {
+        const auto deadline = std::chrono::steady_clock::now() + kInterpreterPatience;
+        while (launch.interpreter_taken && std::chrono::steady_clock::now() < deadline) continue;
+        launch.interpreter_watched = false;
+    }
+    launch.interpreter_taken = true;
+    launch.spec.acquire_lock(token_);
     core_.holds_interpreter = true;
 }
 

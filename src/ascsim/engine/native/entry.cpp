@@ -147,9 +147,14 @@ void RunCore(Core& core) {
     const ascsim_entry entry = core.is_cube ? spec.cube_entry : spec.vector_entry;
     current = &core;
     if (core.launch.interpreted()) {
+        core.launch.interpreter_taken = true;
         entry(spec.arguments);
+        core.launch.interpreter_taken = false;
     } else if (sigsetjmp(core.exit, 0) == 0) {
-        core.image = ImageAround(reinterpret_cast<uint64_t>(entry));
+        thread_local Image images[2];  // a thread serves one launch
+        Image& image = images[core.is_cube];
+        if (!image.whole.size) image = ImageAround(reinterpret_cast<uint64_t>(entry));
+        core.image = image;
         // Unchecked pointers reach on-chip memory without our knowing, so it cannot be poisoned later.
         if (!core.check && !core.is_cube) core.on_chip.Open(1);
         core.in_kernel = true;
@@ -209,8 +214,8 @@ void ascsim_warn(const char* kind, const char* message) {
     FromNative(core, site, [&] { core.Report(Note(core, kind, message, site, "warning")); });
 }
 
-int ascsim_try_issue(const int64_t* call, int64_t site) {
-    return FromInterpreter([&](Core& core) { Issue(core, call, site); });
+int ascsim_try_issue(const int64_t* words) {
+    return !current || FromInterpreter([&](Core& core) { Issue(core, words + 1, words[0]); });
 }
 
 int ascsim_try_access(const uint64_t* words, int64_t site) {

@@ -21,11 +21,12 @@ struct Access {
     enum Trait : uint16_t {  // above the bits of Use
         kWrite = 1 << 5,
         kAtomic = 1 << 6,
-        kCached = 1 << 7,    // a scalar store to GM
-        kDirty = 1 << 8,     // ... that has not been written back
-        kRepeated = 1 << 9,  // a read made again with nothing done in between, as when polling
-        kRaw = 1 << 10,      // through a pointer, so that its value is out of our hands
-        kDead = 1 << 11,     // superseded, and kept only to be overwritten in place
+        kCached = 1 << 12,      // a scalar load from GM
+        kDirtiesLine = 1 << 7,  // a scalar store to GM
+        kDirty = 1 << 8,        // ... that has not been written back
+        kRepeated = 1 << 9,     // a read made again with nothing done in between, as when polling
+        kRaw = 1 << 10,         // through a pointer, so that its value is out of our hands
+        kDead = 1 << 11,        // superseded, and kept only to be overwritten in place
     };
     bool Is(unsigned trait) const { return traits & trait; }
 

@@ -258,6 +258,7 @@ void ascsim_launch::Conclude() {
         if (!region.checked) region.shadow.Reset(region.size + kRoundingSlack, kDefined);
         region.reads.Clear();
         region.writes.Clear();
+        region.stale_loads.Clear();
         region.read_back = false;
         region.has_atomics = false;
     }

@@ -45,6 +45,7 @@ struct ascsim_launch {
     ascsim::Meetings meetings;
     ascsim::Atomics atomics;
     std::atomic<int> stop_reason{0};
+    std::atomic<bool> interpreter_taken{false}, interpreter_watched{false};  // hints for WithoutInterpreter
     std::atomic<bool> failed{false};  // a core ended early, so that what follows from that is not news
     std::atomic<size_t> logged{0};
     ascsim::LaunchLog log;

@@ -51,6 +51,7 @@ struct Region {
     alignas(64) SpinLock lock;
     Shadow shadow;
     History reads, writes;
+    History stale_loads;     // scalar loads of bytes that have been stored to since
     bool read_back = false;  // this launch has read what it stored here, as one does with a workspace
     bool checked = false;    // the last launch was checked and ran to its end, so the shadow is true
 };

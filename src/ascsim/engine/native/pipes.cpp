@@ -56,7 +56,7 @@ bool TryRun(Core& core, Task& task) {
             return true;
         }
         case Action::kClean:
-            CleanCache(core, task.numbers[0], task.numbers[1]);
+            if (core.check) core.scalar.cache.Clean(core, task.numbers[0], task.numbers[1]);
             [[fallthrough]];
         case Action::kBarrier:
             pipe.known.own[task.pipe] = pipe.epoch;
@@ -79,6 +79,7 @@ bool TryRun(Core& core, Task& task) {
         case Action::kUnitSet:
             ForEachUnit(core, task.operands[0], [&](auto full) { full = task.numbers[0]; });
             if (task.numbers[0]) core.units_filled_at = task.site;
+            pipe.known = Completed(core, task.pipe);  // these units come back only by way of the other pipe
             return true;
         default:
             if (pipe.current_call != task.call) ++pipe.epoch;

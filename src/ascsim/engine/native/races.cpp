@@ -7,7 +7,7 @@
 namespace ascsim {
 namespace {
 
-constexpr int64_t kLine = 64;  // of the scalar unit's cache
+constexpr int64_t kLine = DataCache::kLine;
 
 // The same runs, each to the ends of the cache lines that it touches.
 template <class Visit>
@@ -42,13 +42,24 @@ public:
             if (region_.global()) CompareOrdered(earlier);
         } else if (Intersects(earlier.bytes, access_.bytes)) {
             CompareUnordered(earlier);
-        } else if (earlier.traits & access_.traits & Access::kCached && earlier.core != access_.core) {
+        } else if (earlier.Is(Access::kDirtiesLine) && access_.Is(Access::kDirtiesLine) &&
+                   earlier.core != access_.core) {
             bool shared = false;
             ForEachLineRange(access_.bytes, [&](const Footprint& lines) {
                 shared = shared || Intersects(lines, earlier.bytes);
             });
             if (shared) core_.Report(Pair("shared-line", earlier));
         }
+    }
+
+    // For a load through the data cache: whether it may hit a line that has been stored to since it was
+    // filled.
+    bool FindStaleLine(const Access& load) {
+        if (load.core != access_.core) return false;
+        if (!core_.scalar.cache.Holds(region_, std::max(load.bytes.low, access_.bytes.low), load.epoch))
+            return true;
+        if (Intersects(load.bytes, access_.bytes)) core_.Report(Pair("missing-invalidate", load));
+        return false;
     }
 
     // Whether all that could race with `earlier`, on the bytes they share, races with the new access too.
@@ -79,6 +90,7 @@ private:
     }
 
     void CompareOrdered(const Access& earlier) {
+        if (!earlier.Is(Access::kWrite)) return NoteStaleLine(earlier);
         const bool bypasses =
             earlier.Is(Access::kDirty) && (earlier.core != access_.core || access_.pipe != kScalarPipe);
         const bool reads_back = !region_.read_back && !access_.Is(Access::kWrite);
@@ -87,10 +99,18 @@ private:
         region_.read_back |= reads_back;
     }
 
+    // A store that goes round a core's data cache leaves what that core has loaded out of date.
+    void NoteStaleLine(const Access& load) {
+        if (!load.Is(Access::kCached) || (load.core == access_.core && access_.pipe == kScalarPipe)) return;
+        if (!Intersects(load.bytes, access_.bytes)) return;
+        Access* twin = region_.stale_loads.Twin(load);
+        twin ? void(*twin = load) : region_.stale_loads.Add(load);
+    }
+
     void CompareUnordered(const Access& earlier) {
         const unsigned both = earlier.traits & access_.traits;
         if (both & Access::kAtomic && access_.pipe == kScalarPipe && earlier.beacon) Acquire(earlier);
-        if (both & (Access::kAtomic | kGated)) return;
+        if (both & Access::kAtomic || (both & kGated && earlier.pipe != access_.pipe)) return;
         if (earlier.core == access_.core && AutoSync(earlier)) {
             if (region_.global()) CompareOrdered(earlier);
         } else if (both & Access::kWrite && (region_.global() || RepeatsCopy(earlier))) {
@@ -248,7 +268,7 @@ void Observe(Core& core, Region& region, Access access) {
             if (region.global()) AttachBeacon(core, region, access);
             Supersede(region.reads, access, judge, true, 0);
             Record(region.writes,
-                   Supersede(region.writes, access, judge, true, access.Is(Access::kCached) ? kLine : 0),
+                   Supersede(region.writes, access, judge, true, access.Is(Access::kDirtiesLine) ? kLine : 0),
                    access);
         } else {
             // Many cores read the same GM, so there a load looks only for its own twin.
@@ -262,6 +282,10 @@ void Observe(Core& core, Region& region, Access access) {
                 if (!earlier.Is(Access::kDead)) judge.Compare(earlier);
                 return false;
             });
+            if (access.Is(Access::kCached)) {
+                region.stale_loads.Near(access.bytes.low, access.bytes.high,
+                                        [&](const Access& load) { return judge.FindStaleLine(load); });
+            }
             Record(region.reads, twin, access);
         }
     }
@@ -286,24 +310,6 @@ void Suspicions::ApplyStale(uint8_t* data, int64_t low, int64_t high) const {
     for (const Stale& store : stale) {
         const int64_t from = std::max(low, store.low), to = std::min(high, store.high);
         if (from < to) std::memcpy(data + (from - low), store.beacon->before + (from - store.low), to - from);
-    }
-}
-
-void CleanCache(Core& core, uint64_t address, int64_t size) {
-    const auto clean = [&](Region& region, int64_t low, int64_t high) {
-        const auto guard = region.Guard();
-        region.writes.Near(low, high, [&](Access& store) {
-            if (store.core == core.id) store.traits &= ~Access::kDirty;
-            return false;
-        });
-    };
-    auto& dirty = core.scalar.dirty;
-    if (size == 0) {
-        for (const auto& [region, hull] : dirty) clean(*region, hull.first, hull.second);
-        dirty.clear();
-    } else if (Region* region = FindRegion(core, address); dirty.count(region)) {
-        const int64_t line = (address - reinterpret_cast<uint64_t>(region->data)) / kLine * kLine;
-        clean(*region, line, line + size);
     }
 }
 

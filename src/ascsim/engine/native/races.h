@@ -42,7 +42,4 @@ struct Suspicions {
 // Checks and records an access. Stores are observed before they happen, and loads from GM after.
 void Observe(Core& core, Region& region, Access access);
 
-// The scalar unit writes back its cache: the line at a host address, or with no size all of it.
-void CleanCache(Core& core, uint64_t address, int64_t size);
-
 }  // namespace ascsim

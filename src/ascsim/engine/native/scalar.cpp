@@ -68,12 +68,12 @@ void ScalarUnit::Record(Core& core, Region& region, const ScalarAccess& access, 
     record.pipe = kScalarPipe;
     record.lane = region.global() && !access.writes ? kIssueLane : kScalarPipe;
     record.traits = (access.raw ? Access::kRaw : 0) | (repeated ? Access::kRepeated : 0);
+    if (region.global() && !access.writes) record.traits |= Access::kCached;
     if (access.writes) {
         record.traits |= Access::kWrite;
         if (region.global()) {
-            record.traits |= Access::kCached | Access::kDirty;
-            auto& hull = dirty.try_emplace(&region, bytes.low, bytes.high).first->second;
-            hull = {std::min(hull.first, bytes.low), std::max(hull.second, bytes.high)};
+            record.traits |= Access::kDirtiesLine | Access::kDirty;
+            cache.NoteStore(region, bytes);
         }
         const auto guard = region.Guard();
         bytes.ForEachRun([&](int64_t low, int64_t high) { region.shadow.Fill(low, high, kDefined); });

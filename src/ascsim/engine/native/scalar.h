@@ -3,9 +3,7 @@
 // Between two instructions the clocks stand still, so the accesses of that *stretch* can be checked in
 // any order. Those that one site makes at a steady stride form a *run*, which is checked as one access.
 #pragma once
-#include <map>
-
-#include "memory.h"
+#include "data_cache.h"
 
 namespace ascsim {
 
@@ -40,8 +38,7 @@ public:
     // Reports an undefined value that was loaded and has not been seen to go into a store.
     void ReportTaint(Core& core);
 
-    // By range of GM, the hull of the stores that the data cache may still hold.
-    std::map<Region*, std::pair<int64_t, int64_t>> dirty;
+    DataCache cache;
 
 private:
     struct Run {

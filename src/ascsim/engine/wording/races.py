@@ -86,3 +86,15 @@ def _missing_flush(raw: Raw) -> Draft:
         f"call {raw.spell('DataCacheCleanAndInvalid', 'data_cache_clean_and_invalid')} after the store",
         "warning",
     )
+
+
+@words("missing-invalidate")
+def _missing_invalidate(raw: Raw) -> Draft:
+    again, first = raw.witnesses
+    return Draft(
+        "race",
+        f"the scalar unit reads {again.operand} again after a store that its data cache has not seen",
+        [again.access, f"{first.access}, which fills the cache"],
+        f"call {raw.spell('DataCacheCleanAndInvalid', 'data_cache_clean_and_invalid')} before reading again",
+        "warning",
+    )
