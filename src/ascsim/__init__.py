@@ -11,8 +11,19 @@ if TYPE_CHECKING:
     from ascsim.engine.errors import CompileError, KernelError
     from ascsim.engine.findings import Finding
     from ascsim.engine.launch import Launch
+    from ascsim.report.profiling import profile
 
-__all__ = ["CompileError", "Device", "Finding", "KernelError", "Launch", "__version__", "device", "load"]
+__all__ = [
+    "CompileError",
+    "Device",
+    "Finding",
+    "KernelError",
+    "Launch",
+    "__version__",
+    "device",
+    "load",
+    "profile",
+]
 
 # Imported when first used: `ascsim cc` runs once per source file, and needs little of this.
 _HOMES = {
@@ -23,6 +34,7 @@ _HOMES = {
     "Launch": "engine.launch",
     "device": "engine.device",
     "load": "cxx.load",
+    "profile": "report.profiling",
 }
 
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -44,7 +45,16 @@ def simulate(options: RunOptions, work: Callable[[RunOptions, Record], int]) -> 
     if report:  # a path that cannot be written is refused before the work, and no older report survives it
         write_report(report, record.as_json() | {"error": "the run did not finish"})
     try:
-        status = work(_with_environment(options), record)
+        options = _with_environment(options)
+        if options.profile:
+            from ascsim.report.profiling.collection import Profile, prepare
+
+            prepare(options.profile)
+            record.profile = Profile()
+        status = work(options, record)
+        if record.profile:
+            sys.stdout.flush()
+            record.profile.publish(options.profile)
     except BaseException as error:
         record.error = "interrupted" if isinstance(error, KeyboardInterrupt) else str(error)
         raise

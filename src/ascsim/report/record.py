@@ -8,6 +8,7 @@ from ascsim.report.console import show
 if TYPE_CHECKING:
     from ascsim.engine.findings import Finding
     from ascsim.engine.launch import Launch
+    from ascsim.report.profiling import Profile
 
 
 class Record:
@@ -15,6 +16,7 @@ class Record:
         self._findings: dict[Hashable, Finding] = {}
         self._launches: list[dict[str, Any]] = []
         self.error: str | None = None  # why nothing could run
+        self.profile: Profile | None = None
 
     @property
     def has_error_finding(self) -> bool:
@@ -31,9 +33,13 @@ class Record:
             }
         )
         self.add_findings(launch.findings)
+        if self.profile:
+            self.profile.add_launch(launch)
 
     def add_findings(self, findings: Sequence["Finding"]) -> None:
         """One finding stands for its repeats in later launches."""
+        if self.profile:
+            self.profile.add_findings(findings)
         for finding in findings:
             if finding.identity not in self._findings:
                 self._findings[finding.identity] = finding

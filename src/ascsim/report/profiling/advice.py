@@ -1,0 +1,202 @@
+"""What limits a launch, and what to try. Advice is given only where it could save a good part of the time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ascsim.chips import Pipe
+from ascsim.engine.findings import Site
+from ascsim.engine.log import Column
+from ascsim.engine.timing import Timeline
+from ascsim.report.profiling.source import Origins
+from ascsim.report.profiling.units import count_text, time_text
+from ascsim.report.profiling.usage import Usage
+
+_SATURATED = 0.7  # of the time
+_WORTHWHILE = 0.08  # of the duration
+_SERIAL = 0.2  # two pipes take turns if less of the lighter one's work overlaps the other's
+_TURNS = 3  # with fewer, they are just the start and the end of a pipeline
+_EVEN = 0.75  # the mean core's time, against the longest
+_GM_PIPES = (Pipe.MTE2, Pipe.MTE3, Pipe.FIX)
+ROLES = {
+    Pipe.S: "the scalar unit",
+    Pipe.V: "the vector unit",
+    Pipe.M: "the cube",
+    Pipe.MTE1: "loads into L0",
+    Pipe.MTE2: "loads from GM",
+    Pipe.MTE3: "stores",
+    Pipe.FIX: "stores from L0C",
+}
+_TWO_BUFFERS = "give each queue two buffers (InitBuffer(queue, 2, size)), or alternate between two tensors"
+# A producer, its consumer, and what lets them overlap. The last pair counts only if nothing is between them.
+_HANDOVERS = {
+    (Pipe.MTE2, Pipe.V): _TWO_BUFFERS,
+    (Pipe.V, Pipe.MTE3): _TWO_BUFFERS,
+    (Pipe.MTE2, Pipe.MTE1): "keep two stages of each tile in L1",
+    (Pipe.MTE1, Pipe.M): "keep two stages in L0A and in L0B",
+    (Pipe.M, Pipe.FIX): "keep two stages in L0C, or use the unit flag",
+    (Pipe.MTE2, Pipe.MTE3): _TWO_BUFFERS,
+}
+
+
+@dataclass(frozen=True)
+class Bottleneck:
+    name: str  # a pipe's, or "DRAM", "L2", "start-up" or "waiting"
+    message: str
+
+
+@dataclass(frozen=True)
+class Advice:
+    kind: str  # such as "double-buffering"
+    message: str
+    saving_us: float  # a rough limit to the gain
+    site: Site | None = None
+
+    @property
+    def title(self) -> str:
+        return self.kind.replace("-", " ").capitalize()
+
+
+class Advisor:
+    """Judges the pipes by the core that has the busiest of them."""
+
+    def __init__(self, timeline: Timeline, usage: Usage, origins: Origins) -> None:
+        self._timeline, self._usage, self._origins, self._steps = timeline, usage, origins, timeline.steps
+        self._core = int(usage.busy.max(axis=1).argmax())
+        self._busy = usage.busy[self._core]
+        rows = np.flatnonzero((usage.core_of[self._steps.core] == self._core) & self._steps.is_work)
+        self._rows = {pipe: rows[self._steps.pipe[rows] == pipe] for pipe in Pipe}
+        self._lengths = self._steps.end - self._steps.start
+        self._shared_us = max(timeline.traffic.dram_busy_us, timeline.traffic.l2_busy_us)
+        rates, mhz = timeline.chip.rates, timeline.chip.mhz
+        self._latency_us = float(rates["dram_latency"] + rates["store_latency"]) / mhz
+
+    def bottleneck(self) -> Bottleneck:
+        timeline, usage, traffic = self._timeline, self._usage, self._timeline.traffic
+        pipe, span, active = Pipe(int(self._busy.argmax())), usage.span_us, usage.active[self._core]
+        fixed = min(timeline.duration_us - active + self._latency_us, timeline.duration_us)
+        if not span or (usage.blocks <= usage.seats and fixed > timeline.duration_us / 2):
+            return Bottleneck(
+                "start-up",
+                f"Launching, starting the cores and GM's latency take {fixed / timeline.duration_us:.0%} "
+                "of the time: give the launch more work, or fuse it with its neighbours.",
+            )
+        # Pipes that wait for GM count as busy, so a saturated memory comes before them.
+        others = np.delete(self._busy, _GM_PIPES).max()
+        if self._shared_us > max(_SATURATED * span, others):
+            name = "DRAM" if self._shared_us == traffic.dram_busy_us else "L2"
+            remedy = "move fewer bytes, or reuse them " + (
+                "while L2 has them" if name == "DRAM" else "on chip"
+            )
+            return Bottleneck(
+                name,
+                f"{name}, which all cores share, is busy {self._shared_us / span:.0%} of the time: {remedy}.",
+            )
+        share = f"{pipe.name} ({ROLES[pipe]}) is busy {self._busy[pipe] / active:.0%} of the time"
+        share += f" on {usage.names[self._core]}"
+        if self._busy[pipe] > _SATURATED * active:
+            return Bottleneck(pipe.name, f"{share}.")
+        return Bottleneck("waiting", f"The pipes wait for each other. At most, {share}.")
+
+    def advice(self) -> list[Advice]:
+        """The most promising first."""
+        rules = (self._double_buffering, self._losses, self._cores, self._scalar)
+        found = (advice for rule in rules for advice in rule())
+        worthwhile = (a for a in found if a.saving_us > _WORTHWHILE * self._timeline.duration_us)
+        return sorted(worthwhile, key=lambda advice: -advice.saving_us)
+
+    def _room(self, busy: Column) -> float:
+        """How much shorter the core's time could be, if its pipes were this busy and overlapped fully."""
+        return float(self._usage.active[self._core] - busy.max())
+
+    def _overlap(self, first: Column, second: Column) -> float:
+        steps, lengths = self._steps, self._lengths[first]
+        done = lengths.cumsum()
+        times = np.column_stack([steps.start[first], steps.end[first]]).ravel()
+        work = np.column_stack([done - lengths, done]).ravel()
+        return float(
+            (np.interp(steps.end[second], times, work) - np.interp(steps.start[second], times, work)).sum()
+        )
+
+    def _double_buffering(self) -> Iterator[Advice]:
+        steps, found = self._steps, []
+        computes = len(self._rows[Pipe.V]) or len(self._rows[Pipe.M])
+        for pair in list(_HANDOVERS)[: -1 if computes else None]:
+            producer, consumer = (self._rows[pipe] for pipe in pair)
+            # The consumer's steps that are the first after one of the producer's in the same block.
+            before = np.unique(np.searchsorted(producer, consumer))
+            turns = np.bincount(steps.core[producer[before[before > 0] - 1]]).max(initial=0)
+            lighter = float(self._busy[list(pair)].min())
+            if turns >= _TURNS and (overlap := self._overlap(producer, consumer)) < _SERIAL * lighter:
+                found.append((lighter - overlap, pair))
+        if found:
+            found.sort(reverse=True)
+            first, second = pair = found[0][1]
+            room = min(self._room(self._busy), self._usage.span_us - self._shared_us)
+            yield Advice(
+                "double-buffering",
+                f"{first.name} ({ROLES[first]}) and {second.name} ({ROLES[second]}) take turns instead of "
+                f"overlapping: {_HANDOVERS[pair]}, and drop any barrier of all pipes from the loop.",
+                min(sum(saving for saving, _ in found), room),
+                self._origins.largest(self._rows[first], self._lengths),
+            )
+
+    def _loss(self, pipes: tuple[Pipe, ...]) -> tuple[float, float, Site | None]:
+        """What these pipes lose, what of that is not hidden behind other pipes, and where."""
+        rows = np.concatenate([self._rows[pipe] for pipe in pipes])
+        lost = np.bincount(self._steps.pipe[rows], self._steps.loss[rows], len(Pipe))
+        total = float(lost.sum())
+        return total, min(total, self._room(self._busy - lost)), self._origins.largest(rows, self._steps.loss)
+
+    def _losses(self) -> Iterator[Advice]:
+        lost, saving, site = self._loss(_GM_PIPES)
+        yield Advice(
+            "short-bursts",
+            f"Short or unaligned bursts to and from GM cost a core {time_text(lost)}: "
+            "make each contiguous run 512 bytes or more, and start it on a multiple of 512.",
+            saving,
+            site,
+        )
+        lost, saving, site = self._loss((Pipe.V,))
+        yield Advice(
+            "bank-conflicts",
+            f"Conflicts between UB's banks cost a core {time_text(lost)}: pad rows by a block of 32 bytes so "
+            "that strides are odd, and shift the operands of one instruction against each other.",
+            saving,
+            site,
+        )
+
+    def _cores(self) -> Iterator[Advice]:
+        usage, chip = self._usage, self._timeline.chip
+        active = usage.active[next(kind.cores for kind in usage.kinds if self._core in kind.cores)]
+        starting = usage.seats * float(chip.rates["dispatch_cycles"]) / chip.mhz
+        divisible = float((active - self._latency_us).clip(0).mean()) * min(usage.blocks / usage.seats, 1)
+        floor = max(divisible + starting / 2, starting, self._shared_us) + self._latency_us
+        if usage.blocks < usage.seats:
+            yield Advice(
+                "idle-cores",
+                f"The launch has {count_text(usage.blocks, 'block')} and the chip runs {usage.seats} "
+                f"at a time: split the work into {usage.seats}.",
+                usage.span_us - floor,
+            )
+        elif active.mean() < _EVEN * active.max():
+            yield Advice(
+                "uneven-work",
+                f"The busiest core works for {time_text(active.max())} and the mean one for "
+                f"{time_text(active.mean())}: split the work into equal parts, "
+                f"a multiple of {usage.seats} of them.",
+                usage.span_us - floor,
+            )
+
+    def _scalar(self) -> Iterator[Advice]:
+        if self._busy.argmax() != Pipe.S:
+            return
+        rows, rest = self._rows[Pipe.S], np.delete(self._busy, Pipe.S)
+        if self._lengths[rows].sum() > self._busy[Pipe.S] / 2:
+            message = "The scalar unit loads and stores single elements: use copies and vector instructions."
+        else:
+            message = "Issuing instructions takes longer than running them: use fewer and larger tiles."
+            rows = np.concatenate(list(self._rows.values()))
+        saving = float(self._busy[Pipe.S] - rest.max())
+        yield Advice("scalar-work", message, saving, self._origins.largest(rows, np.ones(len(self._steps))))
