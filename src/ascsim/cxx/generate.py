@@ -22,6 +22,7 @@ _CATALOG = "declarations.json"
 class Declaration(NamedTuple):
     section: str  # "basics", ahead of the tensor classes, or "instructions", after them
     names: list[str]  # any of these identifiers calls for it
+    namespace: str  # if not empty, the source must name this as well
     mentions: list[str]  # the names of other declarations in its text
     text: str
 
@@ -48,6 +49,8 @@ def _needed(arch: int, identifiers: Collection[str]) -> list[Declaration]:
     catalog = _catalog(arch)
     places: dict[str, list[int]] = {}
     for place, declaration in enumerate(catalog):
+        if declaration.namespace and declaration.namespace not in identifiers:
+            continue
         for name in declaration.names:
             places.setdefault(name, []).append(place)
     chosen: set[int] = set()

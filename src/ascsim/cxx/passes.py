@@ -9,6 +9,7 @@ from ascsim.chips import Chip
 from ascsim.cxx import generate, toolchain
 from ascsim.cxx.flags import Options
 from ascsim.cxx.messages import explain
+from ascsim.cxx.optional import without_unused_parts
 from ascsim.cxx.precompiled import precompile, split_system_headers
 from ascsim.cxx.preprocessed import ENGINE_INCLUDE, GENERATED, INCLUDE, Origin, Preprocessed, as_bytes, quote
 from ascsim.engine.cache import cached
@@ -25,7 +26,6 @@ class Pass(Enum):
 _ARCHITECTURES = {1001: (100, "C100"), 2002: (200, "M200"), 2201: (220, "C220"), 3510: (310, "C310")}
 _OLD_STANDARD = re.compile(r"-std=(c|gnu)\+\+(98|03|0x|11|1y|14)$")
 _GENERATED_SECTION = re.compile(r"#pragma ascsim generated (\w+) *(?=\n)")
-_WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 _MESSAGES = ("-fno-caret-diagnostics", "-fno-show-column", "-fno-color-diagnostics", "-ferror-limit=10")
 # What the vendor's older clang accepts, or what means something to it alone.
@@ -183,9 +183,8 @@ def _with_generated_sections(text: str, generated: list[str]) -> str:
     """Also adds the generated lines to `generated`, in the order of their numbers."""
     if not _GENERATED_SECTION.search(text):
         return text
+    text, identifiers = without_unused_parts(text)
     source = Preprocessed(text)
-    written = "".join(text[start:end] for start, end, origin in source.runs if origin is not Origin.SYSTEM)
-    identifiers = frozenset(_WORD.findall(written))
 
     def splice(pragma: re.Match[str]) -> str:
         path, line = source.locate(pragma.start())

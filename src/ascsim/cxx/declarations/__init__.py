@@ -9,6 +9,13 @@ from ascsim.isa.instruction import instructions
 
 # A string or a member's name is no mention of a declaration.
 _TOKEN = re.compile(r'"[^"]*"|\.\w+|(\w+)')
+# These repeat common names such as Add, which alone should not call for them.
+_OPTIONAL_NAMESPACE = re.compile(r"namespace AscendC::(Reg|Simt) ")
+
+
+def _namespace(text: str) -> str:
+    match = _OPTIONAL_NAMESPACE.match(text)
+    return match[1] if match else ""
 
 
 def declare_all(arch: int) -> list[Declaration]:
@@ -25,7 +32,13 @@ def declare_all(arch: int) -> list[Declaration]:
     known = {name for names, _ in basics + later for name in names}
     later += unimplemented.declare({name for name, _ in functions}, arch)
     return [
-        Declaration(section, names, sorted(known.intersection(_TOKEN.findall(text)) - set(names)), text)
+        Declaration(
+            section,
+            names,
+            _namespace(text),
+            sorted(known.intersection(_TOKEN.findall(text)) - set(names)),
+            text,
+        )
         for section, entries in (("basics", basics), ("instructions", later))
         for names, text in entries
     ]

@@ -9,30 +9,9 @@ from ascsim.cxx.declarations.spelling import INLINE, Entry, scoped, short
 from ascsim.isa.target import ARCH_950
 
 _BASIC = """
-    Abs AbsSub Add AddDeqRelu AddRelu AddReluCast Adds And Ands AtomicAdd AtomicCas AtomicExch AtomicMax
-    AtomicMin Axpy BilinearInterpolation BlockReduceMax BlockReduceMin BlockReduceSum Brcb BroadCastVecToMM
-    Cast CastDeq CastDequant CheckLocalMemoryIA ClearSpr Compare CompareScalar Compares Conv2D Copy
-    CreateVecIndex DataCachePreload DataCopy DataCopyL1ToUB DataCopyPad DeInterleave DisableDmaAtomic Div Divs
-    Duplicate Exp ExpSub Extract Fill Fixpipe FusedAbsSub FusedExpSub FusedMulAdd
-    FusedMulAddRelu FusedMulsCast Gather Gatherb Gemm GetAccVal GetCmpMask GetConv2dTiling
-    GetCtrlSpr GetGemmTiling GetHcclContext GetICachePreloadStatus GetProgramCounter
-    GetReduceRepeatSumSpr GetSaturationFlag
-    GetSaturationStrategy GetScalarCacheMode GetSortLen GetSortOffset GetSpr GetSsbufBaseAddr
-    GetSystemCycle ICachePreLoad InitConstValue InitOutput InitSocState Interleave
-    LeakyRelu Ln Load3DSetFMatrixCal LoadData LoadDataUnzip LoadDataWithSparse LoadDataWithStride
-    LoadDataWithTranspose LoadImageToLocal LoadUnzipIndex Max Maxs MetricsProfStart MetricsProfStop Min Mins
-    Mmad MmadMx MmadWithSparse MrgSort MrgSort4 Mul MulAddDst MulAddRelu MulCast Mull Muls MulsCast NdDmaDci
-    Neg Nop Not Or Ors PairReduceSum Prelu ProposalConcat ProposalExtract Reciprocal ReduceMax
-    ReduceMin ReduceSum Relu RepeatReduceSum ResetCtrlSpr ResetLoopModePara
-    ResetMask RpSort16 Rsqrt Scatter Select SetAippFunctions SetAtomicAdd SetAtomicMax SetAtomicMin
-    SetAtomicNone SetAtomicType SetCmpMask SetCtrlSpr SetDeqScale SetFixPipeAddr SetFixPipeClipRelu
-    SetFixPipeConfig SetFixpipeNz2ndFlag SetFixpipePreQuantFlag SetFmatrix SetHF32Mode SetHF32TransMode
-    SetHcclContext SetLoadDataBoundary SetLoadDataPaddingValue SetLoadDataRepeat SetLoadDataRepeatWithStride
-    SetLoopModePara SetMMColumnMajor SetMMLayoutTransform SetMMRowMajor SetMaskCount SetMaskNorm
-    SetNextTaskStart SetPadValue SetSaturationFlag SetSaturationStrategy SetScalarCacheMode
-    SetStoreAtomicConfig SetSyncBaseAddr SetVectorMask ShiftLeft ShiftRight Sort Sort32 Sqrt Sub SubRelu
-    SubReluCast Subs TransDataTo5HD Transpose Truncate VectorPadding WaitPreTaskEnd WholeReduceMax
-    WholeReduceMin WholeReduceSum Async CreateCubeResGroup GetArchVersion MarkStamp PrintTimeStamp
+    Async CheckLocalMemoryIA ClearSpr Conv2D CreateCubeResGroup Gemm GetConv2dTiling GetGemmTiling
+    GetHcclContext GetSpr GetSsbufBaseAddr LoadDataUnzip LoadImageToLocal LoadUnzipIndex SetAippFunctions
+    SetFixPipeAddr SetFixPipeClipRelu SetHcclContext
 """
 _HIGH_LEVEL = """
     Acos Acosh AdjustSoftMaxRes AntiQuantize Arange ArithProgression AscendAntiQuant AscendDequant AscendQuant
@@ -58,16 +37,7 @@ _REGISTER = """
     Truncate UnPack Unsqueeze UpdateMask Xor
 """
 _INTRINSIC = """
-    copy_cbuf_to_bt copy_cbuf_to_fbuf copy_cbuf_to_gm copy_gm_to_cbuf copy_gm_to_cbuf_multi_nd2nz_b16
-    copy_gm_to_cbuf_multi_nd2nz_b32s copy_gm_to_cbuf_multi_nd2nz_b8 copy_gm_to_ubuf copy_gm_to_ubuf_align_b16
-    copy_gm_to_ubuf_align_b32 copy_gm_to_ubuf_align_b8 copy_matrix_cc_to_gm copy_ubuf_to_gm
-    copy_ubuf_to_gm_align_b16 copy_ubuf_to_gm_align_b32 copy_ubuf_to_gm_align_b8 copy_ubuf_to_ubuf
-    create_cbuf_matrix dcci dsb get_ctrl load_cbuf_to_ca load_cbuf_to_ca_mx load_cbuf_to_ca_s4 load_cbuf_to_cb
-    load_cbuf_to_cb_mx load_cbuf_to_cb_s4 load_cbuf_to_cb_transpose mem_bar set_atomic_none set_ctrl
-    set_ffts_base_addr set_mask_count set_mask_norm set_nd_para set_padding set_vector_mask vabs vadd vadds
-    vbrcb vcadd vcgadd vcgmax vcmax vconv_f162f32 vconv_f322f16 vdiv vector_dup vexp vln vmax vmin vmul vmuls
-    vsqrt vstas vsub asc_dump_reg
-    asc_mark_stamp asc_prof_start asc_prof_stop asc_time_stamp
+    asc_dump_reg asc_mark_stamp asc_prof_start asc_prof_stop asc_time_stamp copy_cbuf_to_bt dsb mem_bar vstas
 """
 _SIMT = """
     AtomicAdd GetThreadIdx GetThreadNum Popc ThreadBarrier UintDiv VF_CALL WarpShflSync

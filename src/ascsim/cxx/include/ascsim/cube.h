@@ -4,6 +4,7 @@
 #include "ascsim/cube_bit_modes.h"
 
 #if !defined(__NPU_ARCH__) || __NPU_ARCH__ == 3510
+#pragma ascsim if_named Fixpipe Mmad FixpipeParamsC310 FixpipeParamsArch3510 TransformParams
 namespace AscendC {
 
 template <CO2Layout format>
@@ -74,4 +75,5 @@ ASCSIM_MMAD_SCALED(fp4x2_e1m2_t)
 #undef ASCSIM_MMAD_SCALED
 
 }  // namespace AscendC
+#pragma ascsim end
 #endif

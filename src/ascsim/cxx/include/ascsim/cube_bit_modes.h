@@ -2,6 +2,7 @@
 #pragma once
 
 #if !defined(__NPU_ARCH__) || __NPU_ARCH__ == 3510
+#pragma ascsim if_named Load2DBitModeParam Load3DBitModeParam SetFMatrixBitModeParams MmadBitModeParams
 namespace AscendC {
 namespace Detail {
 
@@ -140,4 +141,5 @@ template <TPosition to, TPosition from, typename T>
 }
 
 }  // namespace AscendC
+#pragma ascsim end
 #endif

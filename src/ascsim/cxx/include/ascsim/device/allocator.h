@@ -2,6 +2,7 @@
 #pragma once
 #include "tensor.h"
 
+#pragma ascsim if_named LocalMemAllocator
 namespace AscendC {
 template <Hardware kMemory = Hardware::UB>
 class LocalMemAllocator {
@@ -47,3 +48,4 @@ private:
     uint32_t top_ = 0;
 };
 }  // namespace AscendC
+#pragma ascsim end

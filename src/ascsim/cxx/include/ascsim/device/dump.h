@@ -2,6 +2,7 @@
 #pragma once
 #include "move.h"
 
+#pragma ascsim if_named asc_dump asc_dump_gm asc_dump_ubuf asc_dump_l1buf asc_dump_cbuf
 template <typename T>
 ASCSIM_INLINE void asc_dump(T* data, uint32_t desc, uint32_t size) {
     using namespace AscendC;
@@ -27,3 +28,4 @@ ASCSIM_DUMP_AS(asc_dump_ubuf)
 ASCSIM_DUMP_AS(asc_dump_l1buf)
 ASCSIM_DUMP_AS(asc_dump_cbuf)
 #undef ASCSIM_DUMP_AS
+#pragma ascsim end

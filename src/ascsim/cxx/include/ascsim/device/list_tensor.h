@@ -5,6 +5,7 @@
 #pragma once
 #include "tensor.h"
 
+#pragma ascsim if_named ListTensorDesc TensorDesc
 namespace AscendC {
 template <typename T>
 class TensorDesc {
@@ -59,3 +60,4 @@ private:
     const uint64_t* words_ = nullptr;
 };
 }  // namespace AscendC
+#pragma ascsim end

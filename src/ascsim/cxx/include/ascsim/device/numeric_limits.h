@@ -1,6 +1,7 @@
 #pragma once
 #include "tensor.h"
 
+#pragma ascsim if_named NumericLimits
 namespace AscendC {
 template <typename T>
 struct NumericLimits {
@@ -32,3 +33,4 @@ public:
 #undef ASCSIM_LIMIT
 };
 }  // namespace AscendC
+#pragma ascsim end

@@ -2,6 +2,7 @@
 #pragma once
 #include "basics.h"
 
+#pragma ascsim if_named Reg MicroAPI POST_UPDATE
 namespace AscendC {
 namespace Reg {
 struct RegTrait {
@@ -57,7 +58,12 @@ struct DivSpecificMode {
 };
 }  // namespace Reg
 namespace MicroAPI = Reg;
+}  // namespace AscendC
 
+inline constexpr auto POST_UPDATE = AscendC::Reg::PostLiteral::POST_MODE_UPDATE;
+#pragma ascsim end
+
+namespace AscendC {
 template <auto kFunction, typename... Arguments>
 ASCSIM_INLINE void VF_CALL(Arguments&&...) {
     ascsim_fail("unsupported", "vector functions of the register API are not implemented in ascsim");
@@ -70,4 +76,3 @@ ASCSIM_INLINE void asc_vf_call(Arguments&&... arguments) {
 }
 
 #define __VEC_SCOPE__
-inline constexpr auto POST_UPDATE = AscendC::Reg::PostLiteral::POST_MODE_UPDATE;

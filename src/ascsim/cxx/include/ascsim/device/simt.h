@@ -3,6 +3,7 @@
 #include "basics.h"
 
 #if ASCSIM_ARCH == 3510
+#pragma ascsim if_named Simt dim3 threadIdx blockIdx blockDim gridDim warpSize
 namespace AscendC {
 namespace Detail {
 struct ThreadCoordinate {
@@ -33,4 +34,5 @@ template <auto kFunction, typename... Arguments>
 ASCSIM_INLINE void asc_vf_call(dim3, Arguments&&...) {
     ascsim_fail("unsupported", "asc_vf_call with threads belongs to SIMT, which ascsim does not simulate");
 }
+#pragma ascsim end
 #endif

@@ -85,6 +85,7 @@ ASCSIM_INLINE void Concat(LocalTensor<T>& concat, const LocalTensor<T>& src, con
 #endif
 }
 
+#pragma ascsim if_named BinaryDefaultType
 // On the 950 the scalar may come first or lie in a tensor. Callers that pass a BinaryConfig, to say which,
 // give this in place of the element type.
 struct BinaryDefaultType {};
@@ -177,5 +178,5 @@ ASCSIM_INLINE typename Detail::Placeholder<Default>::Result MulsCast(const Local
     MulsCast<D, typename Detail::ElementOf<A, B>::Type, config>(dst, a, b, count);
 }
 #endif
-
+#pragma ascsim end
 }  // namespace AscendC
