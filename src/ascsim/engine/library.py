@@ -57,6 +57,9 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
 _FROM_KERNELS: dict[str, tuple[Any, ...]] = {
     "current_core": (c_void_p,),
     
+    "record_start": (c_size_t,),
+    "record_stop": (c_void_p, c_size_t, POINTER(c_size_t)),
+    "try_replay": (c_int, c_char_p, c_size_t),
     "try_access": (c_int, c_char_p, c_int64),
     "try_fail": (c_int, c_char_p, c_char_p, c_int64),
 }

@@ -21,7 +21,7 @@ class Fence:
         self._sent = self._awaited = 0
 
     def signal(self) -> None:
-        if self._sent - self._awaited == self._depth:  # its event id is still in use
+        if self.backlog == self._depth:  # its event id is still in use
             self.wait_for(self._awaited)
         asc.set_flag(self._event, self._sent % self._depth)
         self._sent += 1
@@ -31,6 +31,15 @@ class Fence:
         while self._awaited <= number:
             asc.wait_flag(self._event, self._awaited % self._depth)
             self._awaited += 1
+
+    @property
+    def backlog(self) -> int:
+        return self._sent - self._awaited
+
+    def advance(self, count: int) -> None:
+        """Takes note of as many signals and waits that a recording has issued."""
+        self._sent += count
+        self._awaited += count
 
     def drain(self) -> None:
         """Awaits every signal, since a flag left set would disturb the next kernel."""
@@ -50,6 +59,11 @@ class Stages:
         self._rotation = Rotation(buffer.stages, resident)
         self._last_reader = [-1] * buffer.stages
         self._freed = freed
+
+    def in_turn(self, reader: int) -> Any:
+        """The stage for this reader, if every reader takes the next. It is then safe to write."""
+        self._freed.wait_for(reader - len(self.tensors))
+        return self.tensors[reader % len(self.tensors)]
 
     def take(self, reader: int, tile: Hashable = None) -> tuple[Any, bool]:
         """A stage for this reader, and whether the tile has to be written to it, which is then safe."""

@@ -20,7 +20,6 @@ from ascsim.gemm.layout import (
     nZ,
     round_up,
     zN,
-    zZ,
 )
 from ascsim.isa import dtypes as t
 from ascsim.isa.dtypes import DataType
@@ -45,8 +44,9 @@ def l1_layout(chip: Chip, dtype: DataType, order: Order, rows: int, depth: int) 
     return (nN if dtype is t.float32 and chip.arch != ARCH_950 else nZ)(rows, depth, dtype)
 
 
-def l0_layout(name: str, dtype: DataType, rows: int, depth: int) -> Layout:
-    return (zZ if name == "zZ" else zN)(rows, depth, dtype)
+def unit_flag(enabled: bool, last: bool) -> int:
+    """An access waits for its turn at each unit of L0C, and the last one passes the unit on."""
+    return (3 if last else 2) if enabled else 0
 
 
 def _from(tensor: Any, offset: int) -> Any:

@@ -41,6 +41,7 @@ from ascsim.lang import operators as _operators
 from ascsim.lang import overloads as _overloads
 from ascsim.lang.jit import ConstExpr, jit
 from ascsim.lang.queues import LocalMemAllocator, TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
+from ascsim.lang.recording import Recording
 from ascsim.lang.scalars import (
     ascend_is_aic,
     ascend_is_aiv,

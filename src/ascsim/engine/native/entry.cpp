@@ -58,6 +58,18 @@ int FromInterpreter(Work&& work) {
     return !going_on;
 }
 
+thread_local int recordings = 0;
+thread_local std::vector<int64_t> recorded;
+
+// Takes a site and then a call, as Python kernels pack them. Returns their end.
+const int64_t* IssueWithSite(Core& core, const int64_t* words) {
+    const Call call(words + 1);
+    const int64_t* const end = call.values() + call.value_count;
+    if (recordings) recorded.insert(recorded.end(), words, end);
+    Issue(core, call.words, words[0]);
+    return end;
+}
+
 Core& CoreOfKernel() {
     if (current) return *current;
     std::fputs("ascsim: a device function was called outside a kernel\n", stderr);
@@ -215,7 +227,28 @@ void ascsim_warn(const char* kind, const char* message) {
 }
 
 int ascsim_try_issue(const int64_t* words) {
-    return !current || FromInterpreter([&](Core& core) { Issue(core, words + 1, words[0]); });
+    return !current || FromInterpreter([&](Core& core) { IssueWithSite(core, words); });
+}
+
+// Recordings, which may nest, for lang/recording.py. Stopping gives the calls since `start`, and their bytes.
+extern "C" ASCSIM_API size_t ascsim_record_start() {
+    if (recordings++ == 0) recorded.clear();
+    return recorded.size();
+}
+
+extern "C" ASCSIM_API const int64_t* ascsim_record_stop(size_t start, size_t* size) {
+    --recordings;
+    *size = (recorded.size() - start) * sizeof(int64_t);
+    return recorded.data() + start;
+}
+
+// Other cores have the interpreter meanwhile.
+extern "C" ASCSIM_API int ascsim_try_replay(const int64_t* words, size_t size) {
+    return FromInterpreter([&](Core& core) {
+        const WithoutInterpreter unlocked(core, core.launch.machine.threads > 1);
+        const int64_t* const end = words + size / sizeof(int64_t);
+        while (words < end) words = IssueWithSite(core, words);
+    });
 }
 
 int ascsim_try_access(const uint64_t* words, int64_t site) {

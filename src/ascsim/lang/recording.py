@@ -1,0 +1,31 @@
+"""Instructions that are issued once from Python, and then again at the speed of a compiled kernel."""
+
+import ctypes
+from collections.abc import Callable
+
+from ascsim.engine.library import kernel_library
+from ascsim.lang.core import Stop, running
+
+
+class Recording:
+    """Runs `work`, and keeps its instructions for `replay` on the same core. pyasc has nothing like it.
+
+    Only instructions are repeated, with the arguments that they had: no Python code, so no branch on a
+    result, and no `get_value` or `set_value`. They are checked each time, and findings name their lines.
+    """
+
+    def __init__(self, work: Callable[[], object]) -> None:
+        self._core = running.results
+        engine, size = kernel_library(), ctypes.c_size_t()
+        start = engine.ascsim_record_start()
+        try:
+            work()
+        finally:
+            calls = engine.ascsim_record_stop(start, size)
+        self._calls = ctypes.string_at(calls, size.value) if size.value else b""
+
+    def replay(self) -> None:
+        if running.results is not self._core:
+            raise RuntimeError("a recording can be replayed only by the core that made it")
+        if kernel_library().ascsim_try_replay(self._calls, len(self._calls)):
+            raise Stop
