@@ -194,7 +194,7 @@ def struct(cls: type[_A]) -> type[_A]:
     """A parameter struct: this dataclass in Python, and a struct with the same fields in C++."""
     cls = dataclass(cls)
     fields = dataclasses.fields(cls)  # type: ignore[arg-type]
-    defaults = (f.default if f.default_factory is REQUIRED else f.default_factory() for f in fields)  # type: ignore[misc]
+    defaults = (f.default if f.default_factory is REQUIRED else f.default_factory() for f in fields)  # type: ignore[operator]
     parameters = (parameter(f.name, f.type, default) for f, default in zip(fields, defaults, strict=True))
     STRUCTS[cls] = StructKind(cls, tuple(parameters))
     cls.__hash__ = object.__hash__  # type: ignore[method-assign] # lets an instance be a default

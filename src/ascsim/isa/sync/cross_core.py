@@ -111,7 +111,16 @@ def cross_core_set_flag(plan: Plan, flag_id: U16, mode_id: Mode, pipe: Template[
     else:
         receivers, flag = Receivers.CUBE, flag + _SECOND_VECTOR * plan[SUB_BLOCK]
     source = _issuing_pipe(plan, pipe)
-    signal(plan, source, flag, receivers, parties, meeting=meeting, in_group=mode_id > 1, limit=COUNTER_LIMIT)
+    signal(
+        plan,
+        source,
+        flag,
+        receivers,
+        parties,
+        meeting=meeting,
+        in_group=bool(mode_id > 1),
+        limit=COUNTER_LIMIT,
+    )
 
 
 @instruction(archs=SPLIT_ARCHS)
