@@ -83,6 +83,8 @@ static void secure_strings() {
 
 // Rounds the floats in a file to both 16-bit types, and writes the bits and the values.
 static void convert(const char* from, const char* to) {
+    const op::fp16_t large = 2048.0f, one = 1.0f;
+    EXPECT(float(large + one) == 2048 && large + 1.0f == 2049);
     FILE *in = fopen(from, "rb"), *out = fopen(to, "wb");
     for (float value; fread(&value, sizeof value, 1, in);) {
         const op::fp16_t half = value;

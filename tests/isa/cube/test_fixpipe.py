@@ -150,7 +150,8 @@ def test_a2_can_shift_a_sum_before_scaling_it():
     np.testing.assert_array_equal(out, (C.astype(int) >> shifts)[:, :-3])
 
 
-def test_data_copy_takes_its_scales_and_matrices_from_registers():
+@pytest.mark.parametrize("as_data_copy", [True, False])
+def test_scales_can_come_from_the_fixpipe_buffer(as_data_copy):
     scales = np.arange(N) / 8
 
     def drain(out, c, table):
@@ -158,6 +159,9 @@ def test_data_copy_takes_its_scales_and_matrices_from_registers():
         asc.data_copy(buffer, put(table, np.uint64), N)
         barrier()
         asc.set_fix_pipe_config(buffer)
+        if not as_data_copy:
+            asc.fixpipe(out, c, asc.FixpipeParamsV220(N, M, 32, N, MODES.VDEQF16, relu_en=True))
+            return
         asc.set_fixpipe_nz2nd_flag(1, 0, 0)
         asc.data_copy(
             out, c, asc.DataCopyCO12DstParams(N, M, N, 32, MODES.VDEQF16, relu_pre=1, nz2nd_en=True)

@@ -38,7 +38,7 @@ from ascsim.isa.views import BLOCK_BYTES, Tensor
 # The number of matrices, the source's stride between them (bit 16) and the destination's (bit 32).
 MATRICES = register("fixpipe_matrices")
 QUANT_WORD = register("fixpipe_quant")
-QUANT_TABLE = register("fixpipe_table")  # an address in the fixpipe buffer
+QUANT_TABLE = register("fixpipe_table", -1)  # an address in the fixpipe buffer, once it is set
 
 
 class ReluMode(IntEnum):
@@ -164,15 +164,23 @@ _Destination: TypeAlias = Annotated[Tensor, Forms((_to_global, _to_local))]
 _Table: TypeAlias = Annotated[Tensor | None, Forms((_no_table, _table))]
 
 
+def _configured_table(plan: Plan, mode: QuantModes) -> Tensor:
+    if plan[QUANT_TABLE] < 0:
+        raise bad_argument(
+            f"quantPre is {mode.name}, and nothing gives its scales", "call SetFixPipeConfig first"
+        )
+    return plan.fixed(Memory.FIXBUF, plan[QUANT_TABLE], uint64)
+
+
 def _quantization(
     plan: Plan, params: FixpipeParamsV220 | FixpipeParamsArch3510, table: Tensor | None
 ) -> Quantization:
     mode = params.quant_pre
-    if mode.per_column != (table is not None):
-        raise bad_argument(
-            f"quantPre is {mode.name}, which takes {'a' if table is None else 'no'} tensor of scales"
-        )
-    if mode.scales and table is None:
+    if table is not None and not mode.per_column:
+        raise bad_argument(f"quantPre is {mode.name}, which takes no tensor of scales")
+    if table is None and mode.per_column:
+        table = _configured_table(plan, mode)
+    elif table is None and mode.scales:
         plan[QUANT_WORD] = params.deq_scalar
     return Quantization(mode, params.relu_en, params.deq_scalar, table)
 
@@ -310,7 +318,7 @@ def copy_result(plan: Plan, dst: _Destination, src: LocalU, intri_params: DataCo
             raise bad_argument(
                 "nz2ndEn is set, but the number of matrices is not", "call SetFixpipeNz2ndFlag first"
             )
-    table = plan.fixed(Memory.FIXBUF, plan[QUANT_TABLE], uint64) if params.quant_pre.per_column else None
+    table = _configured_table(plan, params.quant_pre) if params.quant_pre.per_column else None
     how = Quantization(params.quant_pre, bool(params.relu_pre), plan[QUANT_WORD], table)
     drain(plan, _in_own_group(dst), src, job, how)
 
