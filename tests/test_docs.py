@@ -1,0 +1,73 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ascsim
+from ascsim.engine.findings import KINDS
+
+ROOT = Path(__file__).parent.parent
+PAGES = [*ROOT.glob("README*.md"), *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(text, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(text_of(p), "python")], ids=lambda page: page.name)
+def test_a_pages_python_runs_from_top_to_bottom(page, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    (tmp_path / "page.py").write_text("\n".join(blocks(text_of(page), "python")), encoding="utf-8")
+    result = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "examples").glob("*.py")))
+def test_an_example_checks_its_own_result(name):
+    result = subprocess.run([sys.executable, ROOT / "examples" / name], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", text_of(page), flags=re.S)
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.fixture(scope="module")
+def finding_examples(tmp_path_factory):
+    page = text_of(ROOT / "docs" / "findings.md").partition("## The kinds")[2]
+    source = '#include "kernel_operator.h"\nusing namespace AscendC;\n'
+    for section in page.split("\n### ")[1:]:
+        name, (example,) = section.split()[0].replace("-", "_"), blocks(section, "diff")
+        for version, dropped in (("faulty", "+"), ("mended", "-")):
+            body = "\n".join(line[2:] for line in example.splitlines() if line[0] != dropped)
+            source += f"__global__ __vector__ void {version}_{name}(__gm__ float* x, __gm__ float* y)\n"
+            source += f"{{\n{blocks(page, 'cpp')[0]}{body}\n}}\n"
+    path = tmp_path_factory.mktemp("findings") / "examples.asc"
+    path.write_text(source)
+    return ascsim.load(path)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_has_a_faulty_and_a_mended_example(finding_examples, kind):
+    def kinds_found(version):
+        kernel = finding_examples[f"{version}_{kind.replace('-', '_')}"]
+        with ascsim.device("A2", timeout=0.2 if (version, kind) == ("faulty", "timeout") else None):
+            try:
+                findings = kernel[1](*np.ones((2, 64), np.float32)).findings
+            except ascsim.KernelError as error:
+                findings = error.findings
+        return [finding.kind for finding in findings]
+
+    assert (kinds_found("faulty"), kinds_found("mended")) == ([kind], [])
