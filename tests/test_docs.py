@@ -23,7 +23,9 @@ def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(text_of(p), "python")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(text_of(p), "python")], ids=lambda page: page.name
+)
 def test_a_pages_python_runs_from_top_to_bottom(page, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     (tmp_path / "page.py").write_text("\n".join(blocks(text_of(page), "python")), encoding="utf-8")
