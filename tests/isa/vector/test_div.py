@@ -97,7 +97,7 @@ def overlaps(call, accumulates):
 
 
 @seed(2)
-@settings(max_examples=150, deadline=None, database=None, phases=[Phase.generate])
+@settings(max_examples=400, deadline=None, database=None, phases=[Phase.generate])
 @given(calls(st.just((0, 160, 320)), st.integers(0, 3), st.integers(0, 26)))
 def test_masks_repeats_and_strides_choose_the_elements(call):
     memory = numbers(call.dtype, 480 * 32 // call.size, 0.5, 9)
@@ -114,7 +114,7 @@ _NEAR = st.sampled_from([0, 0, 0, 1, 4, 8, 8, 16, 24, 100])
     [("div", np.divide), ("add", np.add), ("add_relu", lambda a, b: np.maximum(a + b, 0))],
 )
 @seed(3)
-@settings(max_examples=150, deadline=None, database=None, phases=[Phase.generate])
+@settings(max_examples=400, deadline=None, database=None, phases=[Phase.generate])
 @given(
     call=calls(
         st.tuples(_NEAR, _NEAR, _NEAR),

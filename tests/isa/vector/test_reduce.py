@@ -18,7 +18,7 @@ def tree(values):
 
 
 @seed(4)
-@settings(max_examples=150, deadline=None, database=None, phases=[Phase.generate])
+@settings(max_examples=300, deadline=None, database=None, phases=[Phase.generate])
 @given(
     chip=st.sampled_from(["A2", "950"]),
     dtype=st.sampled_from(["f2", "f4"]),
