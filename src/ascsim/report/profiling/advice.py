@@ -18,6 +18,7 @@ _WORTHWHILE = 0.08  # of the duration
 _SERIAL = 0.2  # two pipes take turns if less of the lighter one's work overlaps the other's
 _TURNS = 3  # with fewer, they are just the start and the end of a pipeline
 _EVEN = 0.75  # the mean core's time, against the longest
+_MANY, _SMALL_BYTES = 16, 4096  # transfers on one core, and their mean size
 _GM_PIPES = (Pipe.MTE2, Pipe.MTE3, Pipe.FIX)
 ROLES = {
     Pipe.S: "the scalar unit",
@@ -101,7 +102,7 @@ class Advisor:
 
     def advice(self) -> list[Advice]:
         """The most promising first."""
-        rules = (self._double_buffering, self._losses, self._cores, self._scalar)
+        rules = (self._double_buffering, self._losses, self._small_transfers, self._cores, self._scalar)
         found = (advice for rule in rules for advice in rule())
         worthwhile = (a for a in found if a.saving_us > _WORTHWHILE * self._timeline.duration_us)
         return sorted(worthwhile, key=lambda advice: -advice.saving_us)
@@ -131,8 +132,7 @@ class Advisor:
             if turns >= _TURNS and (overlap := self._overlap(producer, consumer)) < _SERIAL * lighter:
                 found.append((lighter - overlap, pair))
         if found:
-            found.sort(reverse=True)
-            first, second = pair = found[0][1]
+            first, second = pair = max(found, key=lambda item: round(item[0], 3))[1]
             room = min(self._room(self._busy), self._usage.span_us - self._shared_us)
             yield Advice(
                 "double-buffering",
@@ -165,6 +165,20 @@ class Advisor:
             "that strides are odd, and shift the operands of one instruction against each other.",
             saving,
             site,
+        )
+
+    def _small_transfers(self) -> Iterator[Advice]:
+        pipe, chip = Pipe(int(self._busy.argmax())), self._timeline.chip
+        rows = self._rows[pipe]
+        if pipe not in _GM_PIPES or len(rows) < _MANY or (size := self._steps.bytes[rows].mean()) >= _SMALL_BYTES:
+            return
+        needed = size * len(rows) / float(chip.rates["GM_UB"] * chip.mhz)
+        yield Advice(
+            "small-transfers",
+            f"{pipe.name} moves {size:.0f} bytes at a time, so it mostly waits for GM to answer: "
+            "use tiles of 16 KiB or more, or keep more copies under way.",
+            float(self._busy[pipe] - max(needed, self._shared_us)),
+            self._origins.largest(rows, self._lengths),
         )
 
     def _cores(self) -> Iterator[Advice]:

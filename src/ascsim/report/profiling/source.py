@@ -1,6 +1,7 @@
 """Time and stalls by line of source."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from ascsim.engine.findings import Site
 from ascsim.engine.log import Column
 from ascsim.engine.timing import Timeline
 from ascsim.report.profiling.usage import Usage
+
+_FRONT_END = Path(__file__).parents[2] / "lang"
 
 
 @dataclass
@@ -22,6 +25,11 @@ class Line:
     loss_us: float = 0.0  # to bank conflicts or short bursts
 
 
+def _users_own(place: tuple[str, int] | None) -> tuple[str, int] | None:
+    """What the Python front end issues by itself, as when a kernel returns, has no line worth showing."""
+    return None if place and Path(place[0]).parent == _FRONT_END else place
+
+
 class Origins:
     """Groups a timeline's steps by call site, instruction and pipe. `of_step` gives each one's group."""
 
@@ -33,7 +41,7 @@ class Origins:
         ) << 1 | steps.is_work
         distinct = np.unique(keys)
         self.of_step: Column = np.searchsorted(distinct, keys)
-        places = [timeline.source_line(site) for site in sites]
+        places = [_users_own(timeline.source_line(site)) for site in sites]
         self.sites = [Site(*place) if (place := places[key >> 36]) else None for key in distinct.tolist()]
         self.names = [timeline.name(key >> 4 & 0xFFFFFFFF) for key in distinct.tolist()]
         self.pipes = [Pipe(key >> 1 & 7) for key in distinct.tolist()]

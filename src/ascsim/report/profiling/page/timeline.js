@@ -222,7 +222,8 @@ class Timeline {
       pen.fillStyle = this.colour("rule");
       pen.fillRect(x, 4, 1, height);
       pen.fillStyle = this.colour("dim");
-      pen.fillText(timeText(n * step, step), x + 5, AXIS / 2);
+      const text = timeText(n * step, step);
+      if (x + 5 + pen.measureText(text).width < width) pen.fillText(text, x + 5, AXIS / 2);
     }
   }
 

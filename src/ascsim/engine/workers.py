@@ -1,0 +1,146 @@
+"""Runs independent tasks side by side: in processes on this machine, or on a Dask cluster.
+
+A task is a module-level function and one argument, which are pickled, as its result is.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
+from multiprocessing.connection import Connection, Pipe, wait
+from typing import Any, Protocol, TypeVar
+
+from ascsim._version import __version__
+from ascsim.engine.device import usable_processors
+
+_T, _R = TypeVar("_T"), TypeVar("_R")
+_CONNECT_SECONDS = 10
+_WORKER = "import sys; sys.path[:] = sys.argv[2:]; from ascsim.engine.workers import _serve; _serve()"
+
+
+class Workers(Protocol):
+    def map(self, function: Callable[[_T], _R], items: Sequence[_T]) -> Iterator[tuple[int, _R | Exception]]:
+        """Each item's index and result, as they finish. A task that fails gives its exception as the result."""
+
+
+def workers(jobs: int | None = None, scheduler: str | None = None) -> AbstractContextManager[Workers]:
+    """For `with`, whose end stops what is still running. `jobs` is by default the number of processors."""
+    if scheduler is not None:
+        if jobs is not None:
+            raise ValueError("jobs counts local processes, so it cannot go with a scheduler")
+        return _cluster(scheduler)
+    if jobs is not None and jobs < 1:
+        raise ValueError(f"jobs is {jobs}, and must be 1 or more")
+    return _Processes(jobs or usable_processors())
+
+
+def _attempt(function: Callable[[_T], _R], item: _T, version: str) -> _R | Exception:
+    if version != __version__:
+        return ValueError(f"a worker has ascsim {__version__}, and this is {version}: install the same on both")
+    try:
+        return function(item)
+    except Exception as error:
+        return error
+
+
+def _serve() -> None:
+    def end_with_parent() -> None:
+        os.read(sys.stdin.fileno(), 1)  # nothing is ever written, so this returns when the parent has gone
+        os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    with Connection(int(sys.argv[1])) as parent, suppress(EOFError, ConnectionError):
+        while True:
+            parent.send(_attempt(*parent.recv()))
+
+
+class _Processes(AbstractContextManager[Workers]):
+    """Unlike multiprocessing's pools, this neither runs the caller's script again nor forks its threads."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._processes: dict[Any, subprocess.Popen[bytes]] = {}  # by connection
+        self._idle: list[Any] = []
+
+    def __exit__(self, *exception: object) -> None:
+        for connection in list(self._processes):
+            self._end(connection)
+
+    def _start(self) -> Any:
+        ours, theirs = Pipe()
+        with theirs:
+            # In a session of its own, so that Ctrl-C reaches only the parent.
+            self._processes[ours] = subprocess.Popen(
+                [sys.executable, "-c", _WORKER, str(theirs.fileno()), *map(str, sys.path)],
+                stdin=subprocess.PIPE,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        return ours
+
+    def _end(self, connection: Any) -> int:
+        with connection, self._processes.pop(connection) as process:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)  # with any compiler that it has started
+            return process.wait()
+
+    def map(self, function: Callable[[_T], _R], items: Sequence[_T]) -> Iterator[tuple[int, _R | Exception]]:
+        waiting, running = deque(enumerate(items)), {}
+        while waiting or running:
+            while waiting and len(running) < self._limit:
+                connection = self._idle.pop() if self._idle else self._start()
+                running[connection], item = waiting.popleft()
+                with suppress(ConnectionError):  # a worker that has died is noticed below
+                    connection.send((function, item, __version__))
+            for connection in wait(list(running)):
+                try:
+                    result = connection.recv()
+                    self._idle.append(connection)
+                except (EOFError, ConnectionError):
+                    status = self._end(connection)
+                    cause = signal.strsignal(-status) if status < 0 else f"status {status}"
+                    result = OSError(f"a worker process ended unexpectedly ({cause})")
+                yield running.pop(connection), result
+
+
+class _Cluster:
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def map(self, function: Callable[[_T], _R], items: Sequence[_T]) -> Iterator[tuple[int, _R | Exception]]:
+        from distributed import as_completed
+
+        # Bound, so that Dask does not take an item's tuples and lists apart.
+        tasks = (partial(_attempt, function, item, __version__) for item in items)
+        futures = {self._client.submit(task, pure=False): index for index, task in enumerate(tasks)}
+        for future in as_completed(futures):  # type: ignore[no-untyped-call]
+            try:
+                result = future.result()
+            except Exception as error:
+                result = OSError(f"the cluster could not run a task: {type(error).__name__}: {error}")
+            yield futures[future], result
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Workers]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("a scheduler needs Dask: pip install 'ascsim[dask]'") from None
+    if not address.strip():  # for which Dask would start a cluster
+        raise ValueError("the scheduler's address is empty: give one such as tcp://HOST:8786")
+    try:
+        client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise OSError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    try:
+        if not client.nthreads():
+            print(f"The scheduler at {address} has no workers: waiting for one.", file=sys.stderr)
+        yield _Cluster(client)
+    finally:
+        client.close()  # which withdraws its tasks
