@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ascsim.cli.matmul import COMPARE_FAILED
 from ascsim.cli.status import ERROR_FINDING, INTERRUPTED
 
 if TYPE_CHECKING:
     from ascsim.gemm.tuner import Tuning
 
 SETTINGS = {"ignore_unknown_options": True}  # so that a negative size is read as one, and refused as one
-_COMPARE_FAILED = 1
 _PROGRESS_SECONDS = 2.0
 
 
@@ -23,7 +23,7 @@ class _Progress:
 
     def __init__(self) -> None:
         self.tuning: Tuning | None = None
-        self._live, self._stage, self._due = sys.stderr.isatty(), "", 0.0
+        self._live, self._due = sys.stderr.isatty(), 0.0
 
     def __call__(self, tuning: "Tuning", stage: str, limit: int) -> None:
         self.tuning = tuning
@@ -49,15 +49,21 @@ def command(
     b_order: Annotated[str, typer.Option(metavar="row|column", help="How B lies in memory.")] = "row",
     bias: Annotated[bool, typer.Option(help="Add a bias to each row of C.")] = False,
     use_hf32: Annotated[bool, typer.Option(help="Round float32 inputs to HF32.")] = False,
-    chip: Annotated[str | None, typer.Option(metavar="NAME", help="See `ascsim chips`. By default 950.")] = None,
+    chip: Annotated[
+        str | None, typer.Option(metavar="NAME", help="See `ascsim chips`. By default 950.")
+    ] = None,
     trials: Annotated[
         int | None, typer.Option(metavar="N", help="The most to simulate. By default 24 to 160, by size.")
     ] = None,
     top: Annotated[int, typer.Option(metavar="N", min=1, help="Rows of the table.")] = 10,
     verify: Annotated[bool, typer.Option(help="Check the winner's values.")] = True,
     json: Annotated[Path | None, typer.Option(metavar="FILE", help="Write every trial, as it ends.")] = None,
-    jobs: Annotated[int | None, typer.Option(metavar="N", help="Processes. By default, one a processor.")] = None,
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")] = None,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", help="Processes. By default, one a processor.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
+    ] = None,
 ) -> None:
     """Search for the matmul's fastest tiles, policy, stages and swizzle, by estimated time."""
     from ascsim.engine.errors import KernelError
@@ -80,7 +86,7 @@ def command(
             json=json,
             progress=progress,
         )
-        status = _COMPARE_FAILED if tuning.verified is False else 0
+        status = COMPARE_FAILED if tuning.verified is False else 0
     except TypeError as error:  # here a type is a word that the user wrote
         raise ValueError(str(error)) from None
     except KernelError as error:

@@ -32,7 +32,7 @@ def _from_environment(name: str, parse: Callable[[str], _T], wanted: str) -> _T 
         raise ValueError(f"{name} is {text!r}, and must be {wanted}") from None
 
 
-def _usable_processors() -> int:
+def usable_processors() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -78,7 +78,7 @@ class Device:
 
         self.chip = find_chip(chip) if isinstance(chip, str) else chip
         self.check = bool(check)
-        self.threads = threads or _usable_processors()
+        self.threads = threads or usable_processors()
         self.timing = bool(timing)
         self.timing_only = timing == "only"
         self.timeout = timeout

@@ -41,7 +41,9 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> AbstractCo
 
 def _attempt(function: Callable[[_T], _R], item: _T, version: str) -> _R | Exception:
     if version != __version__:
-        return ValueError(f"a worker has ascsim {__version__}, and this is {version}: install the same on both")
+        return ValueError(
+            f"a worker has ascsim {__version__}, and this is {version}: install the same on both"
+        )
     try:
         return function(item)
     except Exception as error:

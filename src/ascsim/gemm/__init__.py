@@ -15,6 +15,7 @@ from ascsim.gemm.limits import shrink_to_fit, validate
 from ascsim.gemm.policy import MmadPingpong, MmadPreloadAsyncWithCallback
 from ascsim.gemm.scheduler import Block, BlockSwizzle, Scheduler, Shape, blocks_of_core
 from ascsim.gemm.traffic import traffic
+from ascsim.gemm.tuner import read_tuning, tune
 
 __all__ = [
     "Advice",
@@ -37,10 +38,12 @@ __all__ = [
     "matmul",
     "nN",
     "nZ",
+    "read_tuning",
     "row_major",
     "run",
     "shrink_to_fit",
     "traffic",
+    "tune",
     "validate",
     "zN",
     "zZ",

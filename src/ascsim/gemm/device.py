@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import ascsim.lang as asc
+from ascsim.chips import Chip
 from ascsim.engine.arrays import Array, as_array
 from ascsim.engine.device import Device, entered_device
 from ascsim.gemm.config import MX_GROUP, MatmulConfig, Order
@@ -134,6 +135,10 @@ def run(
     return c
 
 
+def current_chip() -> Chip | str:
+    return device.chip if (device := entered_device()) else os.environ.get("ASCSIM_CHIP") or DEFAULT_CHIP
+
+
 def matmul(
     a: Any,
     b: Any,
@@ -155,7 +160,7 @@ def matmul(
     """
     a, b = _array(a, "a", 2), _array(b, "b", 2)
     config = configure(
-        device.chip if (device := entered_device()) else os.environ.get("ASCSIM_CHIP") or DEFAULT_CHIP,
+        current_chip(),
         a.dtype,
         out_dtype,
         policy=policy,

@@ -42,10 +42,14 @@ def cost_of(config: MatmulConfig, problem: Shape) -> Cost:
     padded = round_up(m, FRACTAL_ROWS) * round_up(n, FRACTAL_ROWS)
     largest = round_up(rows, FRACTAL_ROWS) * round_up(columns, FRACTAL_ROWS)
     # Tiles can stay in L1 only if a block has no more rounds than there are stages.
-    a_stays, b_stays = (policy.enable_l1_resident and tiles.k <= n for n in (policy.l1a_stages, policy.l1b_stages))
+    a_stays, b_stays = (
+        policy.enable_l1_resident and tiles.k <= n for n in (policy.l1a_stages, policy.l1b_stages)
+    )
     lines = m * (1 if a_stays else tiles.n) + n * (1 if b_stays else tiles.m)
     per_line = k * size / rates["GM_L1"]
-    bound = max(max(padded / cores, largest) * per_element, max(lines / cores, rows + columns) * per_line, dram)
+    bound = max(
+        max(padded / cores, largest) * per_element, max(lines / cores, rows + columns) * per_line, dram
+    )
 
     # The busiest core: one whole block, and then blocks of the mean size.
     blocks = 1 + (waves - 1) * padded / (tiles.m * tiles.n * largest)
@@ -59,11 +63,15 @@ def cost_of(config: MatmulConfig, problem: Shape) -> Cost:
         )
         for shape, order in (((rows, depth), config.a_order), ((depth, columns), config.b_order))
     )
-    a_loads, b_loads = (1 if stays and across == 1 else blocks for stays, across in ((a_stays, tiles.m), (b_stays, tiles.n)))
+    a_loads, b_loads = (
+        1 if stays and across == 1 else blocks for stays, across in ((a_stays, tiles.m), (b_stays, tiles.n))
+    )
     loads = (a_round * a_loads + b_round * b_loads) * k / depth
     shared = (lines * k * size + m * n * out_size) / (rates["l2_bytes_per_core"] * chip.cube_cores)
     into_l0 = blocks * k * size * (rows / rates["L1_L0A"] + columns / rates["L1_L0B"])
-    scalar = step_count * (_CALLS_PER_STEP * rates["call_cycles"] + _INSTRUCTIONS_PER_STEP * rates["instruction_cycles"])
+    scalar = step_count * (
+        _CALLS_PER_STEP * rates["call_cycles"] + _INSTRUCTIONS_PER_STEP * rates["instruction_cycles"]
+    )
     store = max(
         rows * columns * max(out_size / rates["L0C_GM"], 1 / rates["fixpipe_elements"]),
         _requests(rows, columns, "row", out_size) * rates["l2_request_cycles"],
@@ -76,5 +84,7 @@ def cost_of(config: MatmulConfig, problem: Shape) -> Cost:
     pipes = sorted([cube, loads, shared, dram, into_l0, scalar, refills, blocks * store])
     first = rates["dram_latency"] + max(a_round + b_round, dram / tiles.k / waves)
     # A second pipe that is nearly as busy delays the first at times.
-    guess = first + pipes[-1] + pipes[-2] / 10 + store + rates["store_latency"] + cores * rates["dispatch_cycles"]
+    guess = (
+        first + pipes[-1] + pipes[-2] / 10 + store + rates["store_latency"] + cores * rates["dispatch_cycles"]
+    )
     return Cost(*(float(cycles / chip.mhz + rates["launch_us"]) for cycles in (bound, guess)))

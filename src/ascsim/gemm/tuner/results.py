@@ -83,7 +83,11 @@ class Tuning:
             **{name: getattr(self, name) for name in _PLAIN_FIELDS},
             "default_config": config_as_json(self.default_config),
             "trials": [
-                {"duration_us": trial.duration_us, "cube_ratio": trial.cube_ratio, "config": config_as_json(trial.config)}
+                {
+                    "duration_us": trial.duration_us,
+                    "cube_ratio": trial.cube_ratio,
+                    "config": config_as_json(trial.config),
+                }
                 for trial in self.trials
             ],
         }

@@ -5,20 +5,22 @@ Each round is chosen from the results of whole rounds, so the outcome does not d
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from ascsim.chips import Chip
-from ascsim.engine.device import entered_device
-from ascsim.engine.workers import Workers, workers
 from ascsim.gemm import reference
 from ascsim.gemm.config import MatmulConfig, Order
-from ascsim.gemm.defaults import DEFAULT_CHIP, as_shape, configure
+from ascsim.gemm.defaults import as_shape, configure
+from ascsim.gemm.device import current_chip
 from ascsim.gemm.limits import validate
 from ascsim.gemm.policy import MmadPingpong
 from ascsim.gemm.scheduler import Shape
 from ascsim.gemm.tuner import space, tasks
 from ascsim.gemm.tuner.bounds import cost_of, steps
 from ascsim.gemm.tuner.results import Trial, Tuning, config_as_json
+
+if TYPE_CHECKING:
+    from ascsim.engine.workers import Workers
 
 _R = TypeVar("_R")
 # Is told the results so far, what is being tried, and the most trials that there will be.
@@ -31,8 +33,14 @@ _LEADERS = 4  # the fastest tiles, which are refined in turn
 
 
 class _Search:
-    def __init__(self, result: Tuning, pool: Workers, limit: int, report: Callable[[str], None]) -> None:
-        self._result, self._problem, self._pool, self._limit, self._report = result, result.problem, pool, limit, report
+    def __init__(self, result: Tuning, pool: "Workers", limit: int, report: Callable[[str], None]) -> None:
+        self._result, self._problem, self._pool, self._limit, self._report = (
+            result,
+            result.problem,
+            pool,
+            limit,
+            report,
+        )
         self._guesses: dict[MatmulConfig, float] = {}  # of those that are still in the running
         self._bounds: dict[MatmulConfig, float] = {}
         self._seen: set[MatmulConfig] = set()
@@ -42,12 +50,10 @@ class _Search:
     def _left(self) -> int:
         return self._limit - len(self._result.trials)
 
-    def run(self) -> None:
+    def run(self, default: MatmulConfig) -> None:
         result, problem = self._result, self._problem
-        default = result.default_config
         self._simulate("the default", self._shortlist([default]))
-        unsettled = configure(**_fixed(default), policy=default.policy)
-        starts = self._shortlist(space.tiles(unsettled, problem))
+        starts = self._shortlist(space.tiles(default, problem))
         distinct = _first_of_each_tile(starts)
         self._simulate("tiles", distinct[: max(round(self._limit * _TILES_SHARE), 1)])
 
@@ -63,7 +69,9 @@ class _Search:
 
     def _refine(self, tile: Shape) -> None:
         for place, (name, move) in enumerate(space.MOVES.items()):
-            leader = next(trial.config for trial in self._result.trials if trial.config.l1_tile[:2] == tile[:2])
+            leader = next(
+                trial.config for trial in self._result.trials if trial.config.l1_tile[:2] == tile[:2]
+            )
             share = -(-self._left // (len(space.MOVES) - place))  # leaves trials for the other moves
             self._simulate(name, self._shortlist(move(leader, self._problem))[:share])
 
@@ -142,6 +150,8 @@ def tune(
     processes, or by the Dask cluster whose address is `scheduler`. The file `json` is rewritten after
     each trial, so it holds all that was found if the search is interrupted.
     """
+    from ascsim.engine.workers import workers
+
     problem = as_shape((m, n, k), "the problem")
     default = configure(
         chip or current_chip(),

@@ -39,7 +39,9 @@ def _depths(config: MatmulConfig, problem: Shape) -> list[int]:
 
 
 def _with_depth(config: MatmulConfig, l1_depth: int, l0_depth: int) -> MatmulConfig:
-    return replace(config, l1_tile=config.l1_tile._replace(k=l1_depth), l0_tile=config.l1_tile._replace(k=l0_depth))
+    return replace(
+        config, l1_tile=config.l1_tile._replace(k=l1_depth), l0_tile=config.l1_tile._replace(k=l0_depth)
+    )
 
 
 def _with_policy(config: MatmulConfig, **settings: int) -> MatmulConfig:
@@ -65,10 +67,15 @@ def tiles(default: MatmulConfig, problem: Shape) -> Iterator[MatmulConfig]:
         if m * n > area or not l0_depths:
             continue
         for depth in depths:
-            config = replace(default, l1_tile=Shape(m, n, depth), l0_tile=Shape(m, n, min(depth, l0_depths[-1])))
+            config = replace(
+                default, l1_tile=Shape(m, n, depth), l0_tile=Shape(m, n, min(depth, l0_depths[-1]))
+            )
             config = next(c for c in _stores(config) if m * n * c.policy.l0c_stages <= area)
             yield config
-            if 2 * depth >= problem.k and ceil_div(problem.m, m) * ceil_div(problem.n, n) > default.chip.cube_cores:
+            if (
+                2 * depth >= problem.k
+                and ceil_div(problem.m, m) * ceil_div(problem.n, n) > default.chip.cube_cores
+            ):
                 yield _with_policy(config, enable_l1_resident=True)
 
 

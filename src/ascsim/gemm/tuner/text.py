@@ -11,7 +11,11 @@ from ascsim.isa.target import ARCH_950
 
 _HEADINGS = ("#", "Time (us)", "Speed-up", "Cube", "L1 tile", "L0 K", "Stages", "Swizzle", "Policy")
 _NUMERIC_COLUMNS = 4
-_SWITCHES = {"enable_unit_flag": "unit flag", "enable_l1_resident": "L1 resident", "enable_shuffle_k": "shuffle K"}
+_SWITCHES = {
+    "enable_unit_flag": "unit flag",
+    "enable_l1_resident": "L1 resident",
+    "enable_shuffle_k": "shuffle K",
+}
 _VERDICTS = {
     True: "The winner's values match a float64 product, and its checked run has no error.",
     False: "The winner's values do NOT match a float64 product. Compare failed.",
@@ -39,7 +43,10 @@ def matmul_arguments(config: MatmulConfig, problem: Shape) -> list[str]:
         "chip": config.chip.soc,
         "dtype": config.dtype.name,
         "out_dtype": config.out_dtype is not config.dtype and config.out_dtype.name,
-        **{name: order != "row" and order for name, order in (("a_order", config.a_order), ("b_order", config.b_order))},
+        **{
+            name: order != "row" and order
+            for name, order in (("a_order", config.a_order), ("b_order", config.b_order))
+        },
         "bias": config.bias,
         "l1_tile": config.l1_tile,
         "l0_tile": config.l0_tile,
@@ -67,14 +74,18 @@ def _row(rank: int, trial: Trial, default: Trial | None) -> tuple[str, ...]:
         str(config.l0_tile.k),
         f"{policy.l1a_stages}+{policy.l1b_stages} {policy.l0a_stages}+{policy.l0b_stages} {policy.l0c_stages}",
         f"{swizzle.offset},{swizzle.direction}",
-        ", ".join(["preload" if policy.preload_stages else "pingpong", *switches]) + " (default)" * (trial is default),
+        ", ".join(["preload" if policy.preload_stages else "pingpong", *switches])
+        + " (default)" * (trial is default),
     )
 
 
 def _table(tuning: Tuning, top: int) -> Iterator[str]:
     default = tuning.default
     ranked = enumerate(tuning.trials, 1)
-    rows = [_HEADINGS, *(_row(rank, trial, default) for rank, trial in ranked if rank <= top or trial is default)]
+    rows = [
+        _HEADINGS,
+        *(_row(rank, trial, default) for rank, trial in ranked if rank <= top or trial is default),
+    ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = (
@@ -96,9 +107,16 @@ def describe(tuning: Tuning, top: int = 10) -> str:
     if not tuning.trials:
         return "\n".join(lines)
     lines += ["", *_table(tuning, top), ""]
-    lines.append("Times are estimates from a model of the chip. Stages are those of A+B in L1, A+B in L0, and L0C.")
+    lines.append(
+        "Times are estimates from a model of the chip. Stages are those of A+B in L1, A+B in L0, and L0C."
+    )
     lines.append(_VERDICTS[tuning.verified])
     if tuning.verified is not False:
         best = tuning.best.config
-        lines += ["", *catlass_lines(best), "", " ".join(["ascsim matmul", *matmul_arguments(best, tuning.problem)])]
+        lines += [
+            "",
+            *catlass_lines(best),
+            "",
+            " ".join(["ascsim matmul", *matmul_arguments(best, tuning.problem)]),
+        ]
     return "\n".join(lines)

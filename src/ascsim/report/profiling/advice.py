@@ -170,7 +170,11 @@ class Advisor:
     def _small_transfers(self) -> Iterator[Advice]:
         pipe, chip = Pipe(int(self._busy.argmax())), self._timeline.chip
         rows = self._rows[pipe]
-        if pipe not in _GM_PIPES or len(rows) < _MANY or (size := self._steps.bytes[rows].mean()) >= _SMALL_BYTES:
+        if (
+            pipe not in _GM_PIPES
+            or len(rows) < _MANY
+            or (size := self._steps.bytes[rows].mean()) >= _SMALL_BYTES
+        ):
             return
         needed = size * len(rows) / float(chip.rates["GM_UB"] * chip.mhz)
         yield Advice(
