@@ -51,8 +51,20 @@ void CopyPieces(uint8_t* dst, const uint8_t* source, const Grid& grid) {
 }
 
 void CopyLongRuns(uint8_t* dst, const uint8_t* source, const Grid& grid) {
+    constexpr int kLine = 64;
     const size_t run = grid.run;
-    ForEachRun(dst, source, grid, [=](uint8_t* to, const uint8_t* from) { std::memmove(to, from, run); });
+    // Kernels stream through memory tile by tile, so the next tile is fetched while this one is worked on.
+    const int64_t dst_ahead = grid.shape[1] > 1 ? grid.dst_stride[1] : run;
+    const int64_t source_ahead = grid.shape[1] > 1 ? grid.source_stride[1] : run;
+    ForEachRun(dst, source, grid, [=](uint8_t* to, const uint8_t* from) {
+        if (to < from + run && from < to + run) return void(std::memmove(to, from, run));
+        for (size_t done = 0; done < run - kLine; done += kLine) {
+            __builtin_prefetch(from + source_ahead + done, 0, 2);
+            __builtin_prefetch(to + dst_ahead + done, 0, 2);
+            Move<kLine>(to + done, from + done);
+        }
+        Move<kLine>(to + run - kLine, from + run - kLine);
+    });
 }
 
 // Each row of dst repeats one element, and has at least kPiece bytes.
