@@ -244,3 +244,14 @@ def test_vector_cores_pass_data_through_their_cubes_l1(as_nz):
 
 def test_init_output_fills_exactly_its_elements():
     check(stored(lambda dst, _: asc.init_output(dst[3:], 21, 7)), (3, [7] * 21))
+
+
+@pytest.mark.parametrize(("step", "expected"), [(0, "warning[race]"), (16, "error[race]")])
+def test_two_vector_cores_may_fill_l1_together_only_with_equal_values(step, expected):
+    def kernel(source):
+        tile = ub(asc.int16, 0, 16)
+        asc.data_copy(tile, gm(source, step * asc.get_sub_block_idx()), 16)
+        barrier()
+        asc.data_copy(asc.LocalTensor(asc.int16, asc.TPosition.A1, 0, 16), tile, 16)
+
+    assert verdicts(findings_of(kernel, SOURCE, chip="950", core="mix")) == [expected]

@@ -84,6 +84,7 @@ void Resolve(Core& core, Task& task, std::vector<uint8_t>& padded) {
         if (operand.planned->memory == kImmediate)
             operand.view.data = reinterpret_cast<uint8_t*>(&operand.immediate) + operand.offset;
         if (operand.planned->memory == kTemporary) operand.view.data = region->data + operand.offset;
+        if (operand.planned->neighbour && task.Writes(index)) ++core.progress;  // others may await this store
         if (operand.planned->memory != kGlobalMemory) continue;
 
         if (task.Writes(index) || operand.high - operand.low > kMaxPolledBytes) {

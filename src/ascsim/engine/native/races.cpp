@@ -113,7 +113,8 @@ private:
         if (both & Access::kAtomic || (both & kGated && earlier.pipe != access_.pipe)) return;
         if (earlier.core == access_.core && AutoSync(earlier)) {
             if (region_.global()) CompareOrdered(earlier);
-        } else if (both & Access::kWrite && (region_.global() || RepeatsCopy(earlier))) {
+        } else if (both & Access::kWrite &&
+                   (region_.global() || earlier.core != access_.core || RepeatsCopy(earlier))) {
             SuspectOverwrite(earlier);
         } else if (!region_.global()) {
             core_.Report(Pair("race", earlier));
