@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "clock.h"
 #include "findings.h"
@@ -50,23 +51,24 @@ public:
         for (uint32_t used = used_; used; used &= used - 1) {
             const int index = __builtin_ctz(used);
             Level& level = levels_[index];
-            auto at = level.accesses.lower_bound({low - level.longest + 1, 0});
+            if (low >= level.reach) continue;
+            auto at = level.Seek({low - level.longest + 1, 0});
             while (at != level.accesses.end() && at->first.first < high) {
-                at = at->second.bytes.high > low && visit(at->second) ? level.accesses.erase(at)
-                                                                      : std::next(at);
+                at = at->second.bytes.high > low && visit(at->second) ? level.Erase(at) : std::next(at);
             }
             if (level.accesses.empty()) {
                 used_ &= ~(1u << index);
-                level.longest = 0;
+                level.Clear();
             }
         }
     }
 
     // The access of the same core and pipe to the same bytes, if any.
     Access* Twin(const Access& access) {
-        auto& accesses = levels_[LevelOf(access)].accesses;
+        Level& level = levels_[LevelOf(access)];
+        if (access.bytes.high > level.reach) return nullptr;
         const Key key{access.bytes.low, access.core};
-        for (auto at = accesses.lower_bound(key); at != accesses.end() && at->first == key; ++at) {
+        for (auto at = level.Seek(key); at != level.accesses.end() && at->first == key; ++at) {
             if (at->second.pipe == access.pipe && at->second.bytes == access.bytes) return &at->second;
         }
         return nullptr;
@@ -75,21 +77,54 @@ public:
     void Add(const Access& access) {
         const int index = LevelOf(access);
         used_ |= 1u << index;
-        levels_[index].longest = std::max(levels_[index].longest, access.bytes.high - access.bytes.low);
-        levels_[index].accesses.emplace(Key{access.bytes.low, access.core}, access);
+        Level& level = levels_[index];
+        const Key key{access.bytes.low, access.core};
+        const auto place = access.bytes.low >= level.reach ? level.accesses.end() : level.Seek(key);
+        level.fingers[access.core % level.fingers.size()] = level.accesses.emplace_hint(place, key, access);
+        level.longest = std::max(level.longest, access.bytes.high - access.bytes.low);
+        level.reach = std::max(level.reach, access.bytes.high);
     }
 
     bool empty() const { return used_ == 0; }
 
     void Clear() {
-        for (; used_; used_ &= used_ - 1) levels_[__builtin_ctz(used_)] = {};
+        for (; used_; used_ &= used_ - 1) levels_[__builtin_ctz(used_)].Clear();
     }
 
 private:
     using Key = std::pair<int64_t, uint32_t>;
     struct Level {
+        using Place = std::multimap<Key, Access>::iterator;
+
+        // The lower bound. Cores stream through memory, so it is usually next to what one of them added last.
+        Place Seek(const Key& key) {
+            for (const auto& finger : fingers) {
+                if (!finger) continue;
+                const Place at = *finger;
+                if (at->first < key) {
+                    const Place next = std::next(at);
+                    if (next == accesses.end() || !(next->first < key)) return next;
+                }
+            }
+            return accesses.lower_bound(key);
+        }
+
+        Place Erase(Place at) {
+            for (auto& finger : fingers) {
+                if (finger == at) finger.reset();
+            }
+            return accesses.erase(at);
+        }
+
+        void Clear() {
+            accesses.clear();
+            fingers = {};
+            longest = reach = 0;
+        }
+
         std::multimap<Key, Access> accesses;
-        int64_t longest = 0;
+        std::array<std::optional<Place>, 2> fingers;
+        int64_t longest = 0, reach = 0;  // no access is longer, or ends later
     };
 
     static int LevelOf(const Access& access) {

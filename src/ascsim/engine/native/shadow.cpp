@@ -33,6 +33,7 @@ bool Shadow::SurelyAll(int64_t low, int64_t high, Tag tag) const {
 }
 
 int64_t Shadow::FindUndefined(int64_t low, int64_t high) const {
+    if (high - low > 16 * kChunk && SurelyAll(low, high, kDefined)) return high;
     while (low < high) {
         const int64_t end = std::min(high, (low / kChunk + 1) * kChunk);
         const Tag tag = chunks_[low / kChunk];
@@ -58,6 +59,11 @@ void Shadow::Summarise(int64_t chunk) {
 }
 
 void Shadow::Fill(int64_t low, int64_t high, Tag tag) {
+    if (const int64_t first = (low + kChunk - 1) / kChunk, last = high / kChunk; last - first > 4) {
+        std::memset(&chunks_[first], tag, last - first);
+        Fill(low, first * kChunk, tag);
+        low = last * kChunk;
+    }
     ForEachChunk<kChunk>(low, high, [&](int64_t chunk, int64_t from, int64_t to) {
         if (to - from == kChunk) {
             chunks_[chunk] = tag;
