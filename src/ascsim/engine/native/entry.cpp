@@ -172,6 +172,7 @@ void RunCore(Core& core) {
         core.in_kernel = true;
         if (entry) entry(spec.arguments);
         core.in_kernel = false;
+        image = core.image;
     } else {
         core.ended_early = true;
     }

@@ -32,7 +32,7 @@ Region* ScalarUnit::Locate(Core& core, const ScalarAccess& access) {
         if (!core.launch.interpreted()) {
             if (core.stack.Has(access.address) || arguments.Has(access.address)) return nullptr;
             if (!core.image.thread_locals.size) core.image = ImageAround(core.image.whole.start);
-            if (IsInAnyImage(access.address)) return nullptr;
+            if (core.image.thread_locals.Has(access.address) || IsInAnyImage(access.address)) return nullptr;
         }
         core.Fail({"wild-address", {core.At({access.site})}, {static_cast<int64_t>(access.address)}});
     }
