@@ -39,6 +39,8 @@ def random_problem(draw, l1):
     if draw.random() < 0.25:  # more blocks than cores, so that stages pass from one block to the next
         long = draw.randrange(2)
         sides[long], sides[1 - long] = l1[long] * 35 - 5, min(sides[1 - long], l1[1 - long])
+    elif draw.random() < 0.3:  # so many rounds that they repeat
+        sides[2] = l1[2] * 14 + 3
     return sides
 
 
