@@ -98,10 +98,8 @@ def _read(
         numbers = (rows, columns - odd, *tile, slices, passes, sharing)
         return Run(chip, f"read_to_{to}", cores, (2 * rows * columns,), numbers, shrink, shrink)
 
-    if sharing:
-        return make(shared_rows, 512, 1), make(shared_rows, 128, 4)
-    rows = shared_rows // (16 if tile[0] == 1 else 2)
-    return make(12288, 12288, 1), make(rows, 4096, 3 * 12288 / rows)
+    full = make(shared_rows, 512, 1) if sharing else make(12288, 12288, 1)
+    return full, make(384, 12288, 32) if tile[0] == 1 else full
 
 
 def _relayout(chip: str, pitch: int) -> Pair:
@@ -140,7 +138,7 @@ def _matmul(
         numbers = (size, part[0] // shrink, -(-part[1] // shrink), passes, *base, *steps, unit_flag)
         return Run(chip, f"matmul<{result}>", blocks, arrays, numbers, shrink**3, shrink**2)
 
-    return _sizes(make, 4, 8) if base == (64, 64) else _sizes(make, 1, 4 + 4 * (blocks == 1))
+    return _sizes(make, 4, 8) if base == (64, 64) else _sizes(make, 1, 4 if blocks == 1 else 2)
 
 
 def _of_both_chips(chip: str) -> Iterator[tuple[str, Pair]]:

@@ -16,7 +16,7 @@ double Serve(double& free, double& busy, double start, double cycles) {
 }  // namespace
 
 Bus::Demand Bus::Walk(const LogForm::Bytes& bytes, int64_t offset, bool writes, bool keep) {
-    Cache::Lines& lines = cache_.LinesOf(bytes.address);
+    Cache::Lines& lines = cache_.At(bytes.address).lines;
     const size_t needed = (offset + bytes.high) / kLine + 1;
     if (lines.size() < needed) lines.resize(needed);
     Demand demand;
@@ -58,12 +58,9 @@ Bus::Outcome Bus::Transfer(const LogForm& form, int operand, int64_t offset, uin
 
     // Cores that load one address at the same time queue for one part of the memory.
     Load unshared;
-    if (loads_.size() >= loads_limit_) {
-        for (auto load = loads_.begin(); load != loads_.end();)
-            load = load->second.arrived < start ? loads_.erase(load) : std::next(load);
-        loads_limit_ = 2 * loads_.size() + 256;
-    }
-    Load& load = writes ? unshared : loads_[{bytes.address, offset}];
+    const uint64_t hash = (offset + cache_.At(bytes.address).number) * 0x9E3779B97F4A7C15;
+    Load& load = writes ? unshared : loads_[(hash >> 40) % loads_.size()];
+    if (load.array != bytes.address || load.offset != offset) load = {bytes.address, offset};
     load.sharers = load.arrived > start && load.core != core ? load.sharers + 1 : 0;
     const double crowding = 1 + rates_.same_address_slowdown * std::min(1.0, load.sharers / cores);
 

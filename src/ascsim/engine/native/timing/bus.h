@@ -30,6 +30,7 @@ private:
     };
     // The latest load from one address.
     struct Load {
+        int64_t array = 0, offset = 0;
         uint32_t core = 0, sharers = 0;
         double arrived = 0, fetched = 0;
     };
@@ -39,8 +40,7 @@ private:
     const Rates& rates_;
     Cache cache_;
     double dram_free_ = 0, l2_free_ = 0;
-    std::map<std::pair<int64_t, int64_t>, Load> loads_;
-    size_t loads_limit_ = 256;
+    std::vector<Load> loads_{1 << 12};  // by a hash of the address
 };
 
 }  // namespace ascsim::timing

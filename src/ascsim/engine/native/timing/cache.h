@@ -17,30 +17,37 @@ public:
 
     explicit Cache(double bytes) : capacity_(bytes / kLine), generation_size_(capacity_ / 1024 + 1) {}
 
-    Lines& LinesOf(int64_t array) { return arrays_[array]; }
+    struct Array {
+        uint64_t number;  // in the order of first use, which unlike the address is the same in every run
+        Lines lines;
+    };
+
+    Array& At(int64_t address) { return arrays_.try_emplace(address, Array{arrays_.size(), {}}).first->second; }
 
     // Gives those of the sectors that were absent. Unless `keep`, nothing changes.
     unsigned Touch(uint32_t& line, unsigned sectors, bool writes, bool keep) {
         const uint32_t generation = line >> 8;
         const bool present = generation >= oldest_;
-        const unsigned state = present ? line & 0xFF : 0, absent = sectors & ~state;
+        const unsigned state = present ? line & 0xFF : 0;
+        const unsigned absent = sectors & ~state;
         if (!keep) return absent;
-        const unsigned updated = state | sectors | (writes ? sectors << 4 : 0);
+        const unsigned updated = state | absent | (writes ? sectors << 4 : 0);
+        if (updated == state && generation + kYoung > newest_) return 0;
         if (present) {
             --generations_[generation].lines;
             generations_[generation].dirty -= Count(state >> 4);
         }
         resident_ += !present;
-        line = (generations_.size() - 1) << 8 | updated;
+        line = newest_ << 8 | updated;
         generations_.back().dirty += Count(updated >> 4);
-        if (++generations_.back().lines >= generation_size_) generations_.emplace_back();
+        if (++generations_.back().lines >= generation_size_) generations_.resize(++newest_ + 1);
         return absent;
     }
 
     // Makes room for what has been touched, and gives the bytes that must be written back.
     int64_t Evict() {
         int64_t dirty = 0;
-        for (; resident_ > capacity_ && oldest_ + 1 < generations_.size(); ++oldest_) {
+        for (; resident_ > capacity_ && oldest_ < newest_; ++oldest_) {
             resident_ -= generations_[oldest_].lines;
             dirty += generations_[oldest_].dirty;
         }
@@ -51,15 +58,17 @@ public:
     static int Count(unsigned sectors) { return 0x4332322132212110 >> 4 * sectors & 7; }
 
 private:
+    static constexpr uint32_t kYoung = 16;  // generations, whose lines are not worth moving
+
     struct Generation {
         int64_t lines = 0, dirty = 0;
     };
 
     const int64_t capacity_, generation_size_;
     int64_t resident_ = 0;
-    uint32_t oldest_ = 1;  // an untouched line's word is 0
+    uint32_t oldest_ = 1, newest_ = 1;  // an untouched line's word is 0
     std::vector<Generation> generations_{2};
-    std::map<int64_t, Lines> arrays_;
+    std::map<int64_t, Array> arrays_;
 };
 
 }  // namespace ascsim::timing

@@ -1,0 +1,204 @@
+"""Fits the timing model's rates to measurements.csv, and measures how well such a fit predicts.
+
+    python benchmarks/calibration/fit.py           # the errors of the rates in the chip files
+    python benchmarks/calibration/fit.py --refit   # fits anew, and rewrites the chip files and the results
+
+A refit takes some ten minutes of CPU and 1 GB.
+"""
+
+import argparse
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from cases import Case, Run, all_cases
+from results import Result, summarise, write_plot, write_table
+
+import ascsim.chips
+from ascsim.chips import Pipe, find_chip
+from ascsim.engine.log import Column, Log
+
+# Where the fit starts and is drawn to, for A2 and the 950. It stays there for a rate that no row bears on, so
+# none of these comes from measurements.csv. They are the platform files', mskpp's and pto's, or plain guesses.
+PRIORS = {
+    "dram_gb_per_s": (1420, 1640),
+    "l2_bytes_per_core": (110, 100),
+    "dram_latency": (470, 440),  # twice L2's
+    "l2_latency": (235, 220),
+    "store_latency": (150, 280),
+    "dram_request_cycles": (4, 4),
+    "l2_request_cycles": (2, 2),
+    "transfer_interval": (16, 16),
+    "dram_burst_bytes": (160, 160),
+    "straddle_waste": (0.5, 0.25),
+    "same_address_slowdown": (0.5, 0.25),
+    "write_back_cost": (1.2, 1.2),
+    "GM_UB": (107, 61),
+    "GM_L1": (114, 121),
+    "L0C_GM": (117, 93),
+    "scalar_access_cycles": (8, 8),
+    "mte1_latency": (20, 20),
+    "m_gap": (5, 5),
+    "m_latency": (50, 50),
+    "v_latency": (18, 18),
+    "bank_clash_cycles": (1, None),
+}
+_PIPES = {
+    **{"aic_mac_us": Pipe.M, "aic_mte1_us": Pipe.MTE1, "aic_mte2_us": Pipe.MTE2, "aic_fixpipe_us": Pipe.FIX},
+    **{"aiv_vec_us": Pipe.V, "aiv_mte2_us": Pipe.MTE2, "aiv_mte3_us": Pipe.MTE3},
+}
+_PIPE_WEIGHT, _PRIOR_WEIGHT = 0.5, 0.05  # beside that of a duration; all errors are of logarithms
+_OUTLIER = 0.1  # beyond this, an error counts for less and less
+_STEP, _NEAR, _MOST = 0.1, 0.35, 0.6  # for slopes; how far they hold; of one move
+
+
+def observed(case: Case) -> Column:
+    """The duration, then each pipe's time, or NaN."""
+    times = {column: float(case.row[column] or "nan") for column in _PIPES}
+    # The profiler counts FIX as busy while it waits for unit flags, or for the library's events.
+    if not case.name.endswith(("-5", "-7")):
+        times["aic_fixpipe_us"] = np.nan
+    return np.array([case.measured, *times.values()])
+
+
+def predicted(run: Run, log: Log, rates: dict[str, float]) -> Column:
+    timeline = run.timeline(log, rates)
+    busy = timeline.cores.busy.mean(axis=0)[list(_PIPES.values())]
+    return np.array([timeline.cores.end.max(), *busy]) * run.work + 1e-9
+
+
+def overhead(case: Case) -> float:
+    return float(find_chip(case.full.chip).rates["launch_us"]) if case.row["task_duration_us"] else 0
+
+
+class Fit:
+    """Gauss-Newton over the logarithms of one chip's rates."""
+
+    def __init__(self, chip: str, cases: Sequence[Case]) -> None:
+        column = ("A2", "950").index(chip)
+        self.names = [name for name, priors in PRIORS.items() if priors[column]]
+        self.prior = np.log([float(PRIORS[name][column] or 0) for name in self.names])
+        self.cases = cases
+        self._logs = {run: run.log() for run in dict.fromkeys(case.small for case in cases)}
+        self._targets = np.log([observed(case) for case in cases])
+        self._targets[:, 0] = np.log([case.measured - overhead(case) for case in cases])
+        self._scale = np.zeros_like(self._targets)
+        self._slopes: list[tuple[Column, Column]] = []
+        self._values: dict[tuple[Run, bytes], Column] = {}
+
+    def rates(self, point: Column) -> dict[str, float]:
+        return {name: float(f"{value:.3g}") for name, value in zip(self.names, np.exp(point), strict=True)}
+
+    def _small(self, point: Column, wanted: Column | None = None) -> Column:
+        rates = dict(zip(self.names, np.exp(point).tolist(), strict=True))
+        values = np.zeros_like(self._targets)
+        for index, case in enumerate(self.cases):
+            if wanted is None or wanted[index]:
+                key = case.small, point.tobytes()
+                if key not in self._values:
+                    self._values[key] = np.log(predicted(case.small, self._logs[case.small], rates))
+                values[index] = self._values[key]
+        return values
+
+    def in_full(self, points: Sequence[Sequence[Column]]) -> list[list[Column]]:
+        """For each case, its predictions at each of its points."""
+        results: list[list[Column]] = [[] for _ in self.cases]
+        for run in dict.fromkeys(case.full for case in self.cases):
+            log = self._logs[run] if run in self._logs else run.log()
+            for index in (index for index, case in enumerate(self.cases) if case.full == run):
+                results[index] = [predicted(run, log, self.rates(point)) for point in points[index]]
+        return results
+
+    def rescale(self, point: Column) -> None:
+        """Makes the small runs agree with the full ones here."""
+        full = self.in_full([[point]] * len(self.cases))
+        self._scale = np.log([values[0] for values in full]) - self._small(point)
+
+    def _slopes_near(self, point: Column) -> Column:
+        for known, slopes in reversed(self._slopes):
+            if np.abs(known - point).max() < _NEAR:
+                return slopes
+        base, slopes = self._small(point), np.zeros((*self._targets.shape, len(point)))
+        for index, step in enumerate(np.eye(len(point)) * _STEP):
+            # A kernel that had no use for a rate in two places is not asked again.
+            wanted = np.full(len(self.cases), len(self._slopes) < 2)
+            for _, earlier in self._slopes:
+                wanted |= np.abs(earlier[:, :, index]).max(axis=1) > 1e-3
+            slopes[wanted, :, index] = (self._small(point + step, wanted) - base)[wanted] / _STEP
+        self._slopes.append((point, slopes))
+        return slopes
+
+    def solve(self, point: Column, without: str = "", rounds: int = 8) -> Column:
+        rows = np.array([case.sample != without for case in self.cases])
+        used = rows[:, None] & ~np.isnan(self._targets)
+        weights = np.broadcast_to([1, *[_PIPE_WEIGHT] * len(_PIPES)], used.shape)[used]
+
+        def errors(at: Column) -> Column:
+            return (self._small(at, rows) + self._scale - self._targets)[used]
+
+        def cost(at: Column) -> float:
+            misfit = (weights * _OUTLIER) ** 2 @ np.log1p((errors(at) / _OUTLIER) ** 2)
+            return float(misfit + _PRIOR_WEIGHT**2 * np.sum((at - self.prior) ** 2))
+
+        for _ in range(rounds):
+            error = errors(point)
+            trust = weights / np.sqrt(1 + (error / _OUTLIER) ** 2)
+            matrix = np.vstack([self._slopes_near(point)[used] * trust[:, None], _PRIOR_WEIGHT * np.eye(len(point))])
+            target = -np.concatenate([error * trust, _PRIOR_WEIGHT * (point - self.prior)])
+            move = np.linalg.lstsq(matrix, target, rcond=None)[0].clip(-_MOST, _MOST)
+            before = cost(point)
+            point = next((point + share * move for share in (1, 0.4) if cost(point + share * move) < before), point)
+            print(f"without {without or 'none'}: {before:.4f} -> {cost(point):.4f}", file=sys.stderr)
+            if cost(point) > 0.98 * before:
+                break
+        return point
+
+
+def store(chip: str, rates: dict[str, float]) -> None:
+    path = Path(ascsim.chips.__file__).with_name(f"dav-{find_chip(chip).arch}.toml")
+    text = path.read_text(encoding="utf-8")
+    for name, value in rates.items():
+        text = re.sub(rf"(?m)^{name} = \S+", f"{name} = {value:g}", text)
+    path.write_text(text, encoding="utf-8")
+
+
+def refit(chip: str, cases: Sequence[Case]) -> list[Result]:
+    fit = Fit(chip, cases)
+    fit.rescale(fit.prior)
+    best = fit.solve(fit.prior)
+    fit.rescale(best)
+    best = fit.solve(best)
+    store(chip, fit.rates(best))
+    # Each of these starts from the priors, so that nothing of the sample left out comes in by the start.
+    folds = {sample: fit.solve(fit.prior, sample) for sample in dict.fromkeys(case.sample for case in cases)}
+    values = fit.in_full([[best, folds[case.sample]] for case in cases])
+    return [
+        Result(case.name, chip, case.measured, fitted[0] + overhead(case), left_out[0] + overhead(case))
+        for case, (fitted, left_out) in zip(cases, values, strict=True)
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--refit", action="store_true")
+    cases = all_cases()
+    if parser.parse_args().refit:
+        by_chip = {chip: [case for case in cases if case.row["chip"] == chip] for chip in ("A2", "950")}
+        results = [result for chip, own in by_chip.items() for result in refit(chip, own)]
+        write_table(results)
+        write_plot(results)
+        print("each sample left out:", summarise([result.left_out_error for result in results]))
+        print("fitted to all:", summarise([result.fitted_error for result in results]))
+        return
+    errors = []
+    for case in cases:
+        duration = predicted(case.full, case.full.log(), {})[0] + overhead(case)
+        errors.append(duration / case.measured - 1)
+        print(f"{case.name:16}{case.measured:12.1f} us measured{duration:12.1f} us estimated{errors[-1]:+8.1%}")
+    print(summarise(errors))
+
+
+if __name__ == "__main__":
+    main()

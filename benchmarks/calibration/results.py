@@ -1,0 +1,88 @@
+"""Writes how the fit went: a table beside this file, and the plot in docs/timing.md."""
+
+import csv
+import math
+import statistics
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).parent
+_COLOURS = {"A2": "#1f6fb5", "950": "#d9661f"}
+_LEFT, _TOP, _WIDTH, _HEIGHT = 64, 40, 660, 300
+_DECADES, _REACH = (1.5, 6.3), 0.7  # of microseconds; the largest error shown
+_LABELLED = 0.3
+
+
+class Result(NamedTuple):
+    """Durations in microseconds."""
+
+    name: str
+    chip: str
+    measured: float
+    fitted: float
+    left_out: float  # estimated by a fit without the row's sample
+
+    @property
+    def fitted_error(self) -> float:
+        return self.fitted / self.measured - 1
+
+    @property
+    def left_out_error(self) -> float:
+        return self.left_out / self.measured - 1
+
+
+def summarise(errors: Sequence[float]) -> str:
+    median = statistics.median(map(abs, errors))
+    close = sum(abs(error) <= 0.2 for error in errors) / len(errors)
+    return f"{len(errors)} rows, median error {median:.1%}, {close:.0%} within 20%"
+
+
+def write_table(results: Sequence[Result]) -> None:
+    with (HERE / "results.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(("id", "chip", "measured_us", "fitted_us", "left_out_us"))
+        writer.writerows((name, chip, *(f"{time:.1f}" for time in times)) for name, chip, *times in results)
+
+
+def _x(microseconds: float) -> float:
+    return _LEFT + (math.log10(microseconds) - _DECADES[0]) / (_DECADES[1] - _DECADES[0]) * _WIDTH
+
+
+def _y(error: float) -> float:
+    return _TOP + (1 - max(-1, min(1, error / _REACH))) * _HEIGHT / 2
+
+
+def _text(x: float, y: float, words: str, anchor: str = "middle", colour: str = "#222") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" fill="{colour}">{words}</text>'
+
+
+def _line(x1: float, y1: float, x2: float, y2: float, colour: str = "#ccc") -> str:
+    return f'<path d="M{x1:.0f} {y1:.0f}L{x2:.0f} {y2:.0f}" stroke="{colour}"/>'
+
+
+def write_plot(results: Sequence[Result]) -> None:
+    right, bottom = _LEFT + _WIDTH, _TOP + _HEIGHT
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{right + 20}" height="{bottom + 50}" '
+        'font-family="sans-serif" font-size="12">',
+        '<rect width="100%" height="100%" fill="white"/>',
+        f'<rect x="{_LEFT}" y="{_y(0.2):.0f}" width="{_WIDTH}" height="{_y(-0.2) - _y(0.2):.0f}" fill="#eef4ea"/>',
+        _text(_LEFT, 22, "Error of the estimate, with the row's sample left out of the fit", "start"),
+        _text(_LEFT + _WIDTH / 2, bottom + 40, "measured duration"),
+    ]
+    for percent in range(-60, 61, 20):
+        y = _y(percent / 100)
+        parts += _line(_LEFT, y, right, y, "#ccc" if percent else "#555"), _text(_LEFT - 8, y + 4, f"{percent:+}%", "end")
+    for decade, label in enumerate(("100 µs", "1 ms", "10 ms", "100 ms", "1 s"), 2):
+        x = _x(10**decade)
+        parts += _line(x, _TOP, x, bottom), _text(x, bottom + 18, label)
+    for index, (chip, colour) in enumerate(_COLOURS.items()):
+        parts.append(_text(right - 60 + 60 * index, 22, f"● {chip}", "end", colour))
+    for result in results:
+        x, y, colour = _x(result.measured), _y(result.left_out_error), _COLOURS[result.chip]
+        parts.append(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3.5" fill="{colour}" fill-opacity="0.7"/>')
+        if abs(result.left_out_error) > _LABELLED:
+            side = (-7, "end") if x > _LEFT + _WIDTH / 2 else (7, "start")
+            parts.append(_text(x + side[0], y + 4, result.name, side[1], colour))
+    (HERE.parent.parent / "docs" / "timing.svg").write_text("\n".join([*parts, "</svg>\n"]), encoding="utf-8")
