@@ -37,7 +37,7 @@ def _conflicts(patterns: Column, chip: Chip) -> Column:
     return mean
 
 
-def _bank_cycles(operands: Column, in_ub: Column, by_rows: Column, widest: Column, chip: Chip) -> Column:
+def _bank_cycles(operands: Column, in_ub: Column, repeats: Column, by_rows: Column, widest: Column, chip: Chip) -> Column:
     shape, stride, sizes = operands["shape"], np.abs(operands["stride"]), TYPE_SIZES[operands["type"]]
     # Blocks are apart if an axis within the repeat steps over them, and the last axis stays within one.
     last = np.maximum(operands["rank"].astype(int) - 1, 0)[..., None]
@@ -53,6 +53,8 @@ def _bank_cycles(operands: Column, in_ub: Column, by_rows: Column, widest: Colum
     # An operand that is named twice is read once.
     for later in range(2, operands.shape[1]):
         in_ub[:, later] &= ~(in_ub[:, 1:later] & (first[:, 1:later] == first[:, [later]])).any(axis=1)
+    # The sample is taken from the middle, as an operand may begin in one bank and lie mostly in the next.
+    first += repeats[:, None].astype(int) // (2 * _SAMPLED_REPEATS) * _SAMPLED_REPEATS * repeat_step
     # Within a bank, only the group matters.
     switch = int(chip.rates["bank_switch_bytes"]) // BLOCK_BYTES
     first = first // switch * switch + first % int(chip.rates["bank_groups"])
@@ -108,7 +110,7 @@ def vector_cycles(forms: Column, chip: Chip) -> tuple[Column, Column]:
     arithmetic = _function_cycles(forms, lanes, chip)
     # Only the micro-op that delivers an instruction's result stands for its passage through the unit.
     delivers = real[:, 0] & (forms["action"] < Action.POISON)
-    passage = _bank_cycles(operands, in_ub.copy(), by_rows, widest, chip) * delivers
+    passage = _bank_cycles(operands, in_ub.copy(), repeats, by_rows, widest, chip) * delivers
     # Two sources and a result do not fit through every chip's ports at once, wherever they lie.
     spread = np.ceil(in_ub.sum(axis=1) * _BLOCKS / (2 * chip.rates["bank_groups"])).clip(1) * delivers
     cycles = repeats * np.maximum(arithmetic, passage)
