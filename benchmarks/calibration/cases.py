@@ -1,4 +1,4 @@
-"""For each row of measurements.csv that its description determines, how to run it with kernels.asc."""
+"""For each row of measurements.csv that its description determines, how to run it with kernels of our own."""
 
 import csv
 from collections.abc import Callable, Iterator
@@ -13,6 +13,7 @@ import ascsim
 from ascsim.chips import find_chip
 from ascsim.engine.log import Log
 from ascsim.engine.timing import Timeline, estimate
+from ascsim.gemm import MmadPreloadAsyncWithCallback, matmul
 
 HERE = Path(__file__).parent
 OWN_ROWS, SAME_ORDER, ROTATED_ORDER = range(3)
@@ -31,9 +32,17 @@ class Run:
     data: float = 1
 
     def log(self) -> Log:
-        with ascsim.device(self.chip, timing="only", log=True, threads=1):
-            arrays = (np.empty(size, np.uint8) for size in self.arrays)
-            log: Log = kernels()[self.kernel][self.blocks](*arrays, *self.numbers).log
+        with ascsim.device(self.chip, timing="only", log=True, threads=1) as device:
+            if self.kernel == "gemm":
+                m, n, k, shuffle = self.numbers
+                policy = MmadPreloadAsyncWithCallback(1, enable_shuffle_k=bool(shuffle))
+                a, b = np.empty((m, k), np.float16), np.empty((k, n), np.float16)
+                matmul(a, b, None, np.float32, policy, (128, 256, 256), (128, 256, 64))
+            else:
+                arrays = (np.empty(size, np.uint8) for size in self.arrays)
+                kernels()[self.kernel][self.blocks](*arrays, *self.numbers)
+        log = device.launches[0].log
+        assert log is not None
         return log
 
     def timeline(self, log: Log, rates: dict[str, float]) -> Timeline:
@@ -141,6 +150,11 @@ def _matmul(
     return _sizes(make, 4, 8) if base == (64, 64) else _sizes(make, 1, 4 if blocks == 1 else 2)
 
 
+def _gemm(m: int, n: int, k: int, shuffle: bool = False) -> Pair:
+    run = Run("A2", "gemm", 24, (), (m, n, k, shuffle))
+    return run, run
+
+
 def _of_both_chips(chip: str) -> Iterator[tuple[str, Pair]]:
     """The names have {} for the chip."""
     on_a2 = chip == "A2"
@@ -188,6 +202,9 @@ def _runs() -> Iterator[tuple[str, Pair]]:
     yield "l2mode-950-3", _add("950", 64, 20992, 2)
     yield "l2mode-950-4", _add("950", 64, 20992, 2, bypass=True)
     yield "cvpath-950-mm", _matmul("Ascend950PR_9579", (1024, 1024), unit_flag=True, result="float")
+    yield "guide-kshift-0", _gemm(768, 2048, 6144)
+    yield "guide-kshift-1", _gemm(768, 2048, 6144, shuffle=True)
+    yield "guide-nd2nz-0", _gemm(1024, 4095, 1024)
     yield "bank-a2-1", _bank(0, 0x10100, 0x20000)
     yield "bank-a2-2", _bank(0, 0x4000, 0x10000)
     yield "bank-a2-3", _bank(0, 0x10000, 0x14100)

@@ -6,6 +6,8 @@
 A refit takes some ten minutes of CPU and 1 GB.
 """
 
+from __future__ import annotations
+
 import argparse
 import re
 import sys
@@ -33,6 +35,7 @@ PRIORS = {
     "transfer_interval": (16, 16),
     "dram_burst_bytes": (160, 160),
     "straddle_waste": (0.5, 0.25),
+    "ragged_block_cycles": (0.5, 0.5),
     "same_address_slowdown": (0.5, 0.25),
     "write_back_cost": (1.2, 1.2),
     "GM_UB": (107, 61),

@@ -6,9 +6,10 @@ from ascsim.chips import Chip, Memory, Pipe
 from ascsim.engine.log import AFTER_WORK, SCALAR_WORK, TYPE_SIZES, Column, bytes_of, elements_of
 from ascsim.engine.timing.vector import vector_cycles
 from ascsim.isa.steps import Action
+from ascsim.isa.views import BLOCK_BYTES
 from ascsim.isa.vector.coverage import REPEAT_BYTES
 
-COST = np.dtype([(name, "<f8") for name in ("issue", "cycles", "latency", "loss")])
+COST = np.dtype([(name, "<f8") for name in ("issue", "cycles", "latency", "loss", "ragged")])
 # Where a pipe's data comes from and goes to, for the steps of an instruction that pass it on in temporaries.
 _USUAL_PATHS = {
     Pipe.MTE1: (Memory.L1, Memory.L0A),
@@ -106,5 +107,7 @@ def costs_of(forms: Column, chip: Chip) -> Column:
         costs["cycles"][chosen] = cycles
         costs["latency"][chosen] = np.where(to_gm, 0, rates.get(f"{name}_latency", rates["mte1_latency"]))
         costs["issue"][chosen] = leads * rates["instruction_cycles"]
+    to_l1 = work & (forms["operands"]["memory"][:, 0] == Memory.L1)
+    costs["ragged"][to_l1] = rates["ragged_block_cycles"] / BLOCK_BYTES
     costs["cycles"][forms["action"] == Action.CLEAN] = rates["store_latency"]
     return costs

@@ -3,7 +3,7 @@
 namespace ascsim::timing {
 namespace {
 
-constexpr int64_t kLine = Cache::kLine, kSector = Cache::kSector;
+constexpr int64_t kLine = Cache::kLine, kSector = Cache::kSector, kBlock = 32;
 constexpr uint8_t kBypass = 0;  // a tensor's cache mode
 
 // Queues `cycles` of work, and gives its end.
@@ -36,6 +36,7 @@ Bus::Demand Bus::Walk(const LogForm::Bytes& bytes, int64_t offset, bool writes, 
         }
         const int64_t straddles = last - first - (high - low - 1) / kLine;
         demand.bytes += high - low;
+        if (low % kBlock) demand.ragged_bytes += high - low;
         demand.requests += last - first + 1;
         demand.straddles += straddles;
         if (demand.misses > misses) demand.missed_straddles += straddles;
@@ -44,7 +45,7 @@ Bus::Demand Bus::Walk(const LogForm::Bytes& bytes, int64_t offset, bool writes, 
 }
 
 Bus::Outcome Bus::Transfer(const LogForm& form, int operand, int64_t offset, uint32_t core, double start,
-                           double cycles) {
+                           const Cost& cost) {
     const LogForm::Bytes& bytes = form.operands[operand];
     const bool writes = form.Writes(operand), keep = bytes.cache_mode != kBypass;
     const Demand demand = Walk(bytes, offset, writes, keep);
@@ -69,8 +70,8 @@ Bus::Outcome Bus::Transfer(const LogForm& form, int operand, int64_t offset, uin
     const double dram =
         ((read + dram_waste) * crowding + written * rates_.write_back_cost) / rates_.dram_bytes_per_cycle;
     const double l2 = (demand.sectors * kSector + l2_waste) * crowding / rates_.l2_bytes_per_cycle;
-    const double own = std::max(cycles, demand.requests * per_request);
-    double sent = std::max({start + own, Serve(dram_free_, traffic.dram_busy, start, dram),
+    const double own = std::max({cost.cycles, demand.requests * per_request, demand.ragged_bytes * cost.ragged});
+    double sent = std::max({start + own * crowding, Serve(dram_free_, traffic.dram_busy, start, dram),
                             Serve(l2_free_, traffic.l2_busy, start, l2)});
     double latency = !reads ? rates_.store_latency : misses ? rates_.dram_latency : rates_.l2_latency;
     // What another core has only begun to fetch counts as a hit, but is not there yet.
@@ -84,7 +85,7 @@ Bus::Outcome Bus::Transfer(const LogForm& form, int operand, int64_t offset, uin
     traffic.dram_read += read;
     traffic.dram_written += written;
     const double lines = double(demand.bytes) / kLine;
-    const double at_best = std::max(cycles * std::min(1.0, lines), lines * per_request);
+    const double at_best = std::max(cost.cycles * std::min(1.0, lines), lines * per_request);
     const double shared_waste =
         cores * std::max(dram_waste / rates_.dram_bytes_per_cycle, l2_waste / rates_.l2_bytes_per_cycle);
     const double loss = std::min(sent - start - at_best, std::max(own - at_best, shared_waste));

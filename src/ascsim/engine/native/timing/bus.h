@@ -15,9 +15,9 @@ public:
 
     explicit Bus(const Rates& rates) : rates_(rates), cache_(rates.l2_bytes) {}
 
-    // Calls must come in the order of `start`. `cycles` is what the core's own port needs.
+    // Calls must come in the order of `start`.
     Outcome Transfer(const LogForm& form, int operand, int64_t offset, uint32_t core, double start,
-                     double cycles);
+                     const Cost& cost);
 
     double cores = 1;  // that the chip has of the kind that asks
     Traffic traffic{};
@@ -26,6 +26,7 @@ private:
     struct Demand {
         int64_t bytes = 0, sectors = 0, absent = 0, requests = 0, misses = 0;
         int64_t straddles = 0, missed_straddles = 0;  // lines that an aligned burst would not have needed
+        int64_t ragged_bytes = 0;
         double short_bytes = 0;                       // that DRAM delivers in vain
     };
     // The latest load from one address.

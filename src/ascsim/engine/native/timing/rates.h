@@ -20,6 +20,7 @@ struct Cost {
     double cycles;   // for which it holds its pipe, if GM keeps up
     double latency;  // from then until it is complete, besides that of GM
     double loss;     // the part of `cycles` that conflicts take
+    double ragged;   // per byte of a burst that does not start on a block in GM
 };
 
 // Of an entry. Those of one pipe do not overlap.

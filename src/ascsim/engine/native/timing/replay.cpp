@@ -122,7 +122,7 @@ void Replay::Transfer(Core& core, int index, double start) {
     const LogHeader& header = *job_.header;
     bus_.cores = header.resident_groups * (core.id % group_size_ < header.cubes ? 1 : header.vectors);
     const auto [sent, latency, loss] = bus_.Transfer(job_.forms[entry.form], global_operands_[entry.form],
-                                                     entry.offset, core.id, start, cost.cycles);
+                                                     entry.offset, core.id, start, cost);
     pipe.on_bus = false;
     Work(core, index, start, sent, latency + cost.latency, loss);
 }
