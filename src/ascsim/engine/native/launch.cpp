@@ -89,7 +89,7 @@ Core* ascsim_launch::Dispatch(bool thread_is_free) {
 void ascsim_launch::Retire(Core& core) {
     core.state = State::kDone;
     --running_;
-    if (core.logs) log.Take(core.id, core.log);
+    if (core.logs) log.Take(core);
     if (--core.group.unfinished) return;
     const int64_t block = core.block;
     meetings.Forget(block * cores_per_group(), cores_per_group(), block);

@@ -10,7 +10,7 @@ namespace ascsim {
 namespace {
 
 constexpr int64_t kCacheLine = 64, kCacheLines = 512;  // the scalar unit's data cache
-constexpr int64_t kReservation = 256;
+constexpr int64_t kReservation = 256, kEntriesPerForm = sizeof(LogForm) / sizeof(LogEntry);
 
 void Describe(const Operand& operand, LogForm::Bytes& bytes) {
     const View& view = operand.view;
@@ -68,7 +68,7 @@ void CoreLog::Append(Core& core, const LogForm& form, int64_t offset) {
     }
     const size_t known = table_.forms().size();
     entries_.push_back({offset, table_.Intern(form), calls_, queue_calls_});
-    reserved_ -= 1 + (table_.forms().size() - known) * sizeof form / sizeof(LogEntry);
+    reserved_ -= 1 + (table_.forms().size() - known) * kEntriesPerForm;
     calls_ = queue_calls_ = 0;
 }
 
@@ -107,7 +107,8 @@ void CoreLog::Add(Core& core, const Task& task) {
 
 void CoreLog::CountAccesses(const Region& region, int64_t offset, int64_t count, int64_t stride, int size,
                             bool writes, int64_t site) {
-    accesses_.count += count;
+    // How often a core polls an address depends on the host, and says nothing of the chip.
+    accesses_.count += region.global() && !writes && stride == 0 ? 1 : count;
     if (count > accesses_.longest_run) accesses_.longest_run = count, accesses_.site = site;
     const int64_t low = offset + std::min<int64_t>(0, (count - 1) * stride);
     const int64_t high = low + (count - 1) * std::abs(stride) + size;
@@ -147,11 +148,15 @@ void CoreLog::Flush(Core& core) {
     Append(core, form, 0);
 }
 
-void LaunchLog::Take(uint32_t core, CoreLog& log) {
+void LaunchLog::Take(Core& core) {
+    CoreLog& log = core.log;
+    const size_t known = table_.forms().size();
     std::vector<uint32_t> numbers;
     for (const LogForm& form : log.table_.forms()) numbers.push_back(table_.Intern(form));
     for (LogEntry& entry : log.entries_) entry.form = numbers[entry.form];
-    cores_[core] = std::move(log.entries_);
+    const size_t repeated = numbers.size() - (table_.forms().size() - known);
+    core.launch.logged -= log.reserved_ + repeated * kEntriesPerForm;
+    cores_[core.id] = std::move(log.entries_);
     log = {};
 }
 

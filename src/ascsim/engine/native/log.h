@@ -116,7 +116,7 @@ private:
 
 class LaunchLog {
 public:
-    void Take(uint32_t core, CoreLog& log);
+    void Take(Core& core);
     // Empty if no core has logged.
     const std::string& Bytes(const Machine& machine);
 

@@ -1,0 +1,63 @@
+"""What CATLASS's page on BasicMatmul advises, and the effects of its other switches, follow from the model."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import ascsim
+from ascsim.chips import Pipe
+from ascsim.gemm import MmadPingpong, MmadPreloadAsyncWithCallback, matmul
+
+
+def timeline_of(m, n, k, policy, chip="950", timing="only", **tiles):
+    with ascsim.device(chip, timing=timing) as device:
+        matmul(np.zeros((m, k), np.float16), np.zeros((k, n), np.float16), policy=policy, **tiles)
+    return device.launches[0].timeline
+
+
+@pytest.mark.parametrize("shape", [(256, 32768, 128), (32768, 256, 128)], ids=["one row", "one column"])
+def test_l1_resident_wins_with_one_row_or_column_of_tiles_and_a_short_k(shape):
+    plain, resident = (
+        timeline_of(*shape, MmadPingpong(enable_unit_flag=True, enable_l1_resident=on)) for on in (False, True)
+    )
+    assert resident.traffic.loaded < 0.7 * plain.traffic.loaded
+    assert resident.duration_us < 0.99 * plain.duration_us
+
+
+def test_l1_resident_changes_nothing_with_a_long_k():
+    plain, resident = (timeline_of(256, 16384, 1024, MmadPingpong(enable_l1_resident=on)) for on in (False, True))
+    assert resident.duration_us == approx(plain.duration_us)
+
+
+@pytest.mark.parametrize("shape", [(2048, 2048, 2048), (768, 2048, 6144)])
+def test_shuffle_k_gains_nothing_on_the_950(shape):
+    plain, shuffled = (
+        timeline_of(*shape, MmadPreloadAsyncWithCallback(1, enable_shuffle_k=on)) for on in (False, True)
+    )
+    assert shuffled.duration_us >= 0.995 * plain.duration_us
+
+
+@pytest.mark.parametrize("shape", [(64, 64, 64), (256, 256, 512)])
+def test_preloading_gains_nothing_on_small_shapes(shape):
+    pingpong, preload = (timeline_of(*shape, policy) for policy in (MmadPingpong(), MmadPreloadAsyncWithCallback(1)))
+    assert preload.duration_us >= pingpong.duration_us
+
+
+def test_unit_flags_hide_the_stores_behind_the_products():
+    plain, flagged = (timeline_of(2048, 4096, 512, MmadPingpong(enable_unit_flag=on)) for on in (False, True))
+    stores = plain.cores.busy[0, Pipe.FIX]
+    assert 0.2 * stores < plain.duration_us - flagged.duration_us < 1.2 * stores
+
+
+def test_single_buffers_keep_the_cube_waiting():
+    single = MmadPingpong(l1a_stages=1, l1b_stages=1, l0a_stages=1, l0b_stages=1)
+    slow, fast = (timeline_of(2048, 2048, 1024, policy) for policy in (single, MmadPingpong()))
+    assert slow.duration_us > 1.5 * fast.duration_us
+
+
+@pytest.mark.parametrize("chip", ["A2", "950"])
+def test_timing_alone_gives_the_same_duration(chip):
+    policy = MmadPingpong(enable_unit_flag=True)
+    checked, alone = (timeline_of(300, 700, 333, policy, chip, timing) for timing in (True, "only"))
+    assert checked.duration_us == alone.duration_us
+    assert checked.steps.operations[checked.steps.pipe == Pipe.M].sum() == 2 * 304 * 704 * 333
