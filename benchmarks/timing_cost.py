@@ -31,13 +31,17 @@ def main() -> int:
     x, y, z = np.ones((3, 2048, 2048), np.float16)
 
     def add(rows: int, tile: int, scalar: bool = False) -> Callable[[], object]:
-        return lambda: kernels.add[8](x[:rows], y[:rows], z[:rows], rows, 2048, tile, 2, 2 * tile, False, scalar)
+        return lambda: kernels.add[8](
+            x[:rows], y[:rows], z[:rows], rows, 2048, tile, 2, 2 * tile, False, scalar
+        )
 
     workloads = {
         "C++ add, tiles of 256 B": add(2048, 128),
         "C++ add, tiles of 16 KiB": add(2048, 8192),
         "C++ add on the scalar unit": add(512, 4096, scalar=True),
-        "C++ matmul, 2048^3": lambda: kernels["matmul<half>"][16](x, y, z, 2048, 512, 512, 1, 128, 256, 8, 4, 2, True),
+        "C++ matmul, 2048^3": lambda: kernels["matmul<half>"][16](
+            x, y, z, 2048, 512, 512, 1, 128, 256, 8, 4, 2, True
+        ),
         "Python matmul, 1024^3": lambda: matmul(x[:1024, :1024], y[:1024, :1024]),
     }
     worst = 0.0

@@ -21,7 +21,7 @@ OWN_ROWS, SAME_ORDER, ROTATED_ORDER = range(3)
 
 @dataclass(frozen=True)
 class Run:
-    """One launch. It may be a smaller likeness of the row: `work` times less work, and `data` times less data."""
+    """One launch. As a likeness of its row, it has `work` times less work and `data` times less data."""
 
     chip: str
     kernel: str
@@ -98,7 +98,13 @@ def _add(
 
 
 def _read(
-    chip: str, to: str, tile: tuple[int, int], odd: int = 0, slices: int = 1, passes: int = 1, sharing: int = 0
+    chip: str,
+    to: str,
+    tile: tuple[int, int],
+    odd: int = 0,
+    slices: int = 1,
+    passes: int = 1,
+    sharing: int = 0,
 ) -> Pair:
     cores = find_chip(chip).cube_cores * (2 if to == "ub" else 1)
     shared_rows = 256 * find_chip(chip).cube_cores

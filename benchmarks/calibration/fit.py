@@ -23,7 +23,7 @@ from ascsim.chips import Pipe, find_chip
 from ascsim.engine.log import Column, Log
 
 # Where the fit starts and is drawn to, for A2 and the 950. It stays there for a rate that no row bears on, so
-# none of these comes from measurements.csv. They are the platform files', mskpp's and pto's, or plain guesses.
+# these are not derived from measurements.csv: they are the platform files', mskpp's and pto's, or guesses.
 PRIORS = {
     "dram_gb_per_s": (1420, 1640),
     "l2_bytes_per_core": (110, 100),
@@ -49,8 +49,13 @@ PRIORS = {
     "bank_clash_cycles": (1, None),
 }
 _PIPES = {
-    **{"aic_mac_us": Pipe.M, "aic_mte1_us": Pipe.MTE1, "aic_mte2_us": Pipe.MTE2, "aic_fixpipe_us": Pipe.FIX},
-    **{"aiv_vec_us": Pipe.V, "aiv_mte2_us": Pipe.MTE2, "aiv_mte3_us": Pipe.MTE3},
+    "aic_mac_us": Pipe.M,
+    "aic_mte1_us": Pipe.MTE1,
+    "aic_mte2_us": Pipe.MTE2,
+    "aic_fixpipe_us": Pipe.FIX,
+    "aiv_vec_us": Pipe.V,
+    "aiv_mte2_us": Pipe.MTE2,
+    "aiv_mte3_us": Pipe.MTE3,
 }
 _PIPE_WEIGHT, _PRIOR_WEIGHT = 0.5, 0.05  # beside that of a duration; all errors are of logarithms
 _OUTLIER = 0.1  # beyond this, an error counts for less and less
@@ -148,11 +153,15 @@ class Fit:
         for _ in range(rounds):
             error = errors(point)
             trust = weights / np.sqrt(1 + (error / _OUTLIER) ** 2)
-            matrix = np.vstack([self._slopes_near(point)[used] * trust[:, None], _PRIOR_WEIGHT * np.eye(len(point))])
+            matrix = np.vstack(
+                [self._slopes_near(point)[used] * trust[:, None], _PRIOR_WEIGHT * np.eye(len(point))]
+            )
             target = -np.concatenate([error * trust, _PRIOR_WEIGHT * (point - self.prior)])
             move = np.linalg.lstsq(matrix, target, rcond=None)[0].clip(-_MOST, _MOST)
             before = cost(point)
-            point = next((point + share * move for share in (1, 0.4) if cost(point + share * move) < before), point)
+            point = next(
+                (point + share * move for share in (1, 0.4) if cost(point + share * move) < before), point
+            )
             print(f"without {without or 'none'}: {before:.4f} -> {cost(point):.4f}", file=sys.stderr)
             if cost(point) > 0.98 * before:
                 break
@@ -184,7 +193,9 @@ def refit(chip: str, cases: Sequence[Case]) -> list[Result]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--refit", action="store_true")
     cases = all_cases()
     if parser.parse_args().refit:
@@ -199,7 +210,9 @@ def main() -> None:
     for case in cases:
         duration = predicted(case.full, case.full.log(), {})[0] + overhead(case)
         errors.append(duration / case.measured - 1)
-        print(f"{case.name:16}{case.measured:12.1f} us measured{duration:12.1f} us estimated{errors[-1]:+8.1%}")
+        print(
+            f"{case.name:16}{case.measured:12.1f} us measured{duration:12.1f} us estimated{errors[-1]:+8.1%}"
+        )
     print(summarise(errors))
 
 

@@ -67,13 +67,17 @@ def write_plot(results: Sequence[Result]) -> None:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{right + 20}" height="{bottom + 50}" '
         'font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="white"/>',
-        f'<rect x="{_LEFT}" y="{_y(0.2):.0f}" width="{_WIDTH}" height="{_y(-0.2) - _y(0.2):.0f}" fill="#eef4ea"/>',
+        f'<rect x="{_LEFT}" y="{_y(0.2):.0f}" width="{_WIDTH}" height="{_y(-0.2) - _y(0.2):.0f}" '
+        'fill="#eef4ea"/>',
         _text(_LEFT, 22, "Error of the estimate, with the row's sample left out of the fit", "start"),
         _text(_LEFT + _WIDTH / 2, bottom + 40, "measured duration"),
     ]
     for percent in range(-60, 61, 20):
         y = _y(percent / 100)
-        parts += _line(_LEFT, y, right, y, "#ccc" if percent else "#555"), _text(_LEFT - 8, y + 4, f"{percent:+}%", "end")
+        parts += (
+            _line(_LEFT, y, right, y, "#ccc" if percent else "#555"),
+            _text(_LEFT - 8, y + 4, f"{percent:+}%", "end"),
+        )
     for decade, label in enumerate(("100 µs", "1 ms", "10 ms", "100 ms", "1 s"), 2):
         x = _x(10**decade)
         parts += _line(x, _TOP, x, bottom), _text(x, bottom + 18, label)

@@ -96,7 +96,8 @@ class Log:
     def __init__(self, data: bytes) -> None:
         data = data or bytes(_HEADER.itemsize) + b"[]"
         self.header = np.frombuffer(data, _HEADER, 1)
-        start, parts = self.header.nbytes, []
+        start = self.header.nbytes
+        parts: list[Column] = []
         for dtype, count in (_FORM, "forms"), (_ENTRY, "entries"), (np.dtype("<i8"), "cores"):
             parts.append(np.frombuffer(data, dtype, int(self.header[count][0]), start))
             start += parts[-1].nbytes

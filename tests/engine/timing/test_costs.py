@@ -2,11 +2,11 @@
 
 import pytest
 from kernels import ub
-from pytest import approx
-from .timed import busy, cycles, timeline_of
 
 import ascsim.lang as asc
 from ascsim.chips import Pipe
+
+from .timed import busy, cycles, timeline_of
 
 APART = 0, 0x10100, 0x20000  # two sources and a destination that share no bank on A2
 
@@ -45,7 +45,7 @@ def counted(function):
     ],
 )
 def test_vector_rates(instruction, chip, expected):
-    assert per_repeat(instruction, chip=chip)[0] == approx(expected, rel=0.16)
+    assert per_repeat(instruction, chip=chip)[0] == pytest.approx(expected, rel=0.16)
 
 
 @pytest.mark.parametrize(
@@ -54,8 +54,8 @@ def test_vector_rates(instruction, chip, expected):
 )
 def test_bank_conflicts_depend_on_where_the_operands_lie(places, published_cycles):
     timeline = per_repeat(binary(asc.add), places=places)[1]
-    assert busy(timeline, Pipe.V) == approx(published_cycles, rel=0.05)
-    assert timeline.bank_conflict_us * timeline.chip.mhz == approx(published_cycles - 88, abs=5)
+    assert busy(timeline, Pipe.V) == pytest.approx(published_cycles, rel=0.05)
+    assert timeline.bank_conflict_us * timeline.chip.mhz == pytest.approx(published_cycles - 88, abs=5)
 
 
 @pytest.mark.parametrize(("stride", "expected"), [(16, 8), (8, 4), (9, 1)])
@@ -63,7 +63,7 @@ def test_a_block_stride_can_put_a_repeat_into_few_banks(stride, expected):
     def scatter(out, a, _, repeats):
         asc.abs(out, a, 64, repeats, asc.UnaryRepeatParams(stride, 1, 1, 8))
 
-    assert per_repeat(scatter)[0] == approx(expected)
+    assert per_repeat(scatter)[0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -84,5 +84,5 @@ def test_cube_rates(chip, dtype, hf32, macs):
         asc.mmad(c, a, b, asc.MmadParams(128, 128, k))
 
     deep, shallow = (timeline_of(kernel, k, chip=chip, core="cube") for k in (128, 64))
-    assert cycles(deep) - cycles(shallow) == approx(128 * 128 * 64 / macs)
+    assert cycles(deep) - cycles(shallow) == pytest.approx(128 * 128 * 64 / macs)
     assert deep.steps.operations.sum() == 2 * 128**3

@@ -1,8 +1,7 @@
-"""What CATLASS's page on BasicMatmul advises, and the effects of its other switches, follow from the model."""
+"""What CATLASS's page on BasicMatmul advises, and what its switches do, follows from the model."""
 
 import numpy as np
 import pytest
-from pytest import approx
 
 import ascsim
 from ascsim.chips import Pipe
@@ -18,15 +17,18 @@ def timeline_of(m, n, k, policy, chip="950", timing="only", **tiles):
 @pytest.mark.parametrize("shape", [(256, 32768, 128), (32768, 256, 128)], ids=["one row", "one column"])
 def test_l1_resident_wins_with_one_row_or_column_of_tiles_and_a_short_k(shape):
     plain, resident = (
-        timeline_of(*shape, MmadPingpong(enable_unit_flag=True, enable_l1_resident=on)) for on in (False, True)
+        timeline_of(*shape, MmadPingpong(enable_unit_flag=True, enable_l1_resident=on))
+        for on in (False, True)
     )
     assert resident.traffic.loaded < 0.7 * plain.traffic.loaded
     assert resident.duration_us < 0.99 * plain.duration_us
 
 
 def test_l1_resident_changes_nothing_with_a_long_k():
-    plain, resident = (timeline_of(256, 16384, 1024, MmadPingpong(enable_l1_resident=on)) for on in (False, True))
-    assert resident.duration_us == approx(plain.duration_us)
+    plain, resident = (
+        timeline_of(256, 16384, 1024, MmadPingpong(enable_l1_resident=on)) for on in (False, True)
+    )
+    assert resident.duration_us == pytest.approx(plain.duration_us)
 
 
 @pytest.mark.parametrize("shape", [(2048, 2048, 2048), (768, 2048, 6144)])
@@ -39,7 +41,9 @@ def test_shuffle_k_gains_nothing_on_the_950(shape):
 
 @pytest.mark.parametrize("shape", [(64, 64, 64), (256, 256, 512)])
 def test_preloading_gains_nothing_on_small_shapes(shape):
-    pingpong, preload = (timeline_of(*shape, policy) for policy in (MmadPingpong(), MmadPreloadAsyncWithCallback(1)))
+    pingpong, preload = (
+        timeline_of(*shape, policy) for policy in (MmadPingpong(), MmadPreloadAsyncWithCallback(1))
+    )
     assert preload.duration_us >= pingpong.duration_us
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from kernels import gm, ub
-from pytest import approx
-from .timed import cycles, timeline_of
 
 import ascsim.lang as asc
+
+from .timed import cycles, timeline_of
 
 TILE = 1 << 16  # bytes
 MIB = 1 << 20
@@ -27,14 +27,14 @@ def stream(size, passes=1, blocks=48, chip="A2", bypass=False, store=False):
 @pytest.mark.parametrize(("chip", "blocks", "published_us"), [("A2", 48, 215.82), ("950", 64, 188.52)])
 def test_reading_300_mb_takes_what_was_published(chip, blocks, published_us):
     timeline = stream(288 * MIB, blocks=blocks, chip=chip)
-    assert timeline.duration_us == approx(published_us, rel=0.08)
+    assert timeline.duration_us == pytest.approx(published_us, rel=0.08)
     assert timeline.traffic.dram_read == timeline.traffic.loaded == 288 * MIB
 
 
 def test_cores_share_dram_but_one_alone_cannot_fill_it():
     one, half, full = (stream(48 * MIB, blocks=blocks).duration_us for blocks in (1, 24, 48))
     assert one > 5 * full
-    assert half == approx(full, rel=0.05)
+    assert half == pytest.approx(full, rel=0.05)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_cores_share_dram_but_one_alone_cannot_fill_it():
 )
 def test_l2_keeps_what_fits_and_is_not_bypassed(mib, bypass, hit_rate):
     timeline = stream(mib * MIB, passes=3, bypass=bypass)
-    assert timeline.traffic.l2_hit_rate == approx(hit_rate)
+    assert timeline.traffic.l2_hit_rate == pytest.approx(hit_rate)
     at_dram_speed = 3 * mib * MIB / timeline.dram_bytes_per_us
     assert (timeline.duration_us < 0.6 * at_dram_speed) == bool(hit_rate)
 
@@ -51,7 +51,7 @@ def test_l2_keeps_what_fits_and_is_not_bypassed(mib, bypass, hit_rate):
 def test_stores_reach_dram_only_when_l2_overflows_or_is_bypassed(mib, bypass, written):
     traffic = stream(mib * MIB, bypass=bypass, store=True).traffic
     assert traffic.stored == mib * MIB
-    assert traffic.dram_written / MIB == approx(written, abs=0.5)
+    assert traffic.dram_written / MIB == pytest.approx(written, abs=0.5)
 
 
 def rows(burst, pitch, array=None):
@@ -71,9 +71,10 @@ def rows(burst, pitch, array=None):
 def test_short_and_unaligned_bursts_are_slower_and_say_so():
     whole, short, unaligned = rows(512, 1024), rows(32, 128), rows(512, 1026)
     assert whole.short_burst_us == 0
-    assert cycles(short) > 2 * cycles(whole) and cycles(unaligned) > 1.5 * cycles(whole)
+    assert cycles(short) > 2 * cycles(whole)
+    assert cycles(unaligned) > 1.5 * cycles(whole)
     for slow in short, unaligned:
-        assert slow.short_burst_us / 48 == approx(slow.duration_us - whole.duration_us, rel=0.6)
+        assert slow.short_burst_us / 48 == pytest.approx(slow.duration_us - whole.duration_us, rel=0.6)
 
 
 def test_where_the_host_puts_an_array_does_not_matter():

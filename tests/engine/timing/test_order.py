@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from kernels import barrier, gm, sync, ub
-from pytest import approx
-from .timed import busy, cycles, spans, timeline_of
 
 import ascsim.lang as asc
 from ascsim.chips import Pipe, find_chip
+
+from .timed import busy, cycles, spans, timeline_of
 
 COUNT = 8192
 X = np.zeros(COUNT, np.float32)
@@ -41,7 +41,7 @@ def test_pipes_overlap_unless_they_are_ordered(order):
     ((_, loaded),), ((start, _),) = spans(timeline, "DataCopy"), spans(timeline, "Exp")
     assert start < 50 if order == "none" else loaded <= start < loaded + 50
     stalled = timeline.cores.stall[0].sum() * timeline.chip.mhz
-    assert stalled == approx(0 if order == "none" else loaded, abs=50)
+    assert stalled == pytest.approx(0 if order == "none" else loaded, abs=50)
 
 
 def test_a_wait_that_is_issued_before_its_set_holds_only_its_own_pipe():
@@ -67,7 +67,7 @@ def test_a_full_queue_holds_back_the_other_pipes():
         return sum(end <= spans(timeline, "DataCopy")[0][0] for _, end in spans(timeline, "Exp"))
 
     assert copy_starts_after(10) == 0
-    assert copy_starts_after(100) == approx(100 - RATES["queue_depth"], abs=2)
+    assert copy_starts_after(100) == pytest.approx(100 - RATES["queue_depth"], abs=2)
 
 
 def test_auto_sync_costs_a_latency_between_dependent_instructions():
@@ -79,7 +79,7 @@ def test_auto_sync_costs_a_latency_between_dependent_instructions():
 
         return cycles(timeline_of(kernel, auto_sync=auto_sync))
 
-    assert chain(True, True) - chain(True, False) == approx(19 * RATES["v_latency"])
+    assert chain(True, True) - chain(True, False) == pytest.approx(19 * RATES["v_latency"])
     assert chain(False, True) == chain(False, False)
 
 
@@ -102,8 +102,8 @@ def test_scalar_accesses_and_calls_without_steps_take_time():
         for _ in range(calls):
             asc.set_mask_norm()
 
-    assert cycles(timeline_of(kernel, 1000, 0)) == approx(1000 * RATES["scalar_access_cycles"])
-    assert busy(timeline_of(kernel, 0, 70000), Pipe.S) == approx(70000 * RATES["call_cycles"])
+    assert cycles(timeline_of(kernel, 1000, 0)) == pytest.approx(1000 * RATES["scalar_access_cycles"])
+    assert busy(timeline_of(kernel, 0, 70000), Pipe.S) == pytest.approx(70000 * RATES["call_cycles"])
 
 
 def test_scalar_loads_from_gm_pay_once_for_each_line():
@@ -112,7 +112,7 @@ def test_scalar_loads_from_gm_pay_once_for_each_line():
             gm(x).get_value(index * step)
 
     extra = cycles(timeline_of(kernel, X, 16)) - cycles(timeline_of(kernel, X, 1))
-    assert extra == approx((64 - 4) * RATES["l2_latency"])
+    assert extra == pytest.approx((64 - 4) * RATES["l2_latency"])
 
 
 def test_sync_all_waits_for_the_slowest_core():
@@ -140,7 +140,7 @@ def test_a_cube_core_waits_for_both_its_vector_cores():
     assert cores.is_cube.tolist() == [True, False, False] * 2
     assert cores.block.tolist() == [0, 0, 0, 1, 1, 1]
     lag = (cores.end[[0, 3]] - cores.end[[2, 5]]) * timeline.chip.mhz
-    assert lag == approx(RATES["cross_core_cycles"], abs=10)
+    assert lag == pytest.approx(RATES["cross_core_cycles"], abs=10)
 
 
 def test_blocks_beyond_the_chips_cores_run_in_waves():
@@ -150,4 +150,4 @@ def test_blocks_beyond_the_chips_cores_run_in_waves():
 
     one = cycles(timeline_of(kernel))
     assert cycles(timeline_of(kernel, blocks=48)) < 1.15 * one
-    assert cycles(timeline_of(kernel, blocks=49)) == approx(2 * one)
+    assert cycles(timeline_of(kernel, blocks=49)) == pytest.approx(2 * one)

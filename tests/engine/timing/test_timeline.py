@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 from kernels import gm, marked, sync, ub
-from pytest import approx
-from .timed import timeline_of
 
 import ascsim
 import ascsim.lang as asc
 from ascsim.chips import Memory, Pipe, all_chips
+
+from .timed import timeline_of
 
 COUNT = 1024
 SOURCE = """#include "kernel_operator.h"
@@ -45,7 +45,11 @@ def arrays():
 
 def line_of(timeline, name):
     steps = timeline.steps
-    return next(timeline.source_line(s) for s, o in zip(steps.site, steps.opcode, strict=True) if timeline.name(o) == name)
+    return next(
+        timeline.source_line(s)
+        for s, o in zip(steps.site, steps.opcode, strict=True)
+        if timeline.name(o) == name
+    )
 
 
 def test_a_timeline_describes_each_step():
@@ -54,13 +58,13 @@ def test_a_timeline_describes_each_step():
         launch = asc.jit(twice)[1](x, y)
     timeline, steps = launch.timeline, launch.timeline.steps
     assert (y == 2).all()
-    assert launch.duration_us == approx(steps.end.max() + timeline.chip.rates["launch_us"], abs=0.01)
+    assert launch.duration_us == pytest.approx(steps.end.max() + timeline.chip.rates["launch_us"], abs=0.01)
     work = np.flatnonzero(steps.is_work)
     assert [timeline.name(opcode) for opcode in steps.opcode[work]] == ["DataCopy", "Muls", "DataCopy"]
     assert steps.pipe[work].tolist() == [Pipe.MTE2, Pipe.V, Pipe.MTE3]
     assert steps.bytes[work].tolist() == [4 * COUNT, 0, 4 * COUNT]
     assert steps.operations[work].tolist() == [0, COUNT, 0]
-    assert timeline.cores.busy[0, steps.pipe[work]] == approx((steps.end - steps.start)[work])
+    assert timeline.cores.busy[0, steps.pipe[work]] == pytest.approx((steps.end - steps.start)[work])
     assert timeline.high_water == {Memory.UB: 4 * COUNT}
     assert line_of(timeline, "Muls") == (__file__, *marked(twice))
 
@@ -71,13 +75,15 @@ def test_without_timing_or_after_an_error_there_is_no_duration():
     with ascsim.device(timing=True) as device, pytest.raises(ascsim.KernelError):
         asc.jit(twice)[1](*arrays(), 1)
     for launch in untimed, device.launches[0]:
-        assert launch.duration_us is None and launch.timeline is None
+        assert launch.duration_us is None
+        assert launch.timeline is None
 
 
 def test_an_empty_kernel_takes_the_launch_overhead():
     timeline = timeline_of(lambda: None)
     assert timeline.duration_us == timeline.chip.rates["launch_us"]
-    assert len(timeline.steps) == 0 and timeline.high_water == {}
+    assert len(timeline.steps) == 0
+    assert timeline.high_water == {}
 
 
 @pytest.mark.parametrize("chip", all_chips(), ids=lambda chip: chip.soc)
@@ -117,6 +123,6 @@ def test_cxx_kernels_are_timed_alike_with_or_without_checks(tmp_path):
             vector, scalar = kernels.twice[1](*arrays()), kernels.by_pointer[1](*arrays())
         durations.add((vector.duration_us, scalar.duration_us))
     assert len(durations) == 1
-    assert vector.duration_us == approx(timeline_of(twice, *arrays()).duration_us, abs=0.02)
+    assert vector.duration_us == pytest.approx(timeline_of(twice, *arrays()).duration_us, abs=0.02)
     assert line_of(vector.timeline, "Muls") == (str(path), 9)
-    assert scalar.timeline.steps.operations.sum() == approx(2 * COUNT, abs=4)
+    assert scalar.timeline.steps.operations.sum() == pytest.approx(2 * COUNT, abs=4)

@@ -6,8 +6,8 @@ from ascsim.chips import Chip, Memory, Pipe
 from ascsim.engine.log import AFTER_WORK, SCALAR_WORK, TYPE_SIZES, Column, bytes_of, elements_of
 from ascsim.engine.timing.vector import vector_cycles
 from ascsim.isa.steps import Action
-from ascsim.isa.views import BLOCK_BYTES
 from ascsim.isa.vector.coverage import REPEAT_BYTES
+from ascsim.isa.views import BLOCK_BYTES
 
 COST = np.dtype([(name, "<f8") for name in ("issue", "cycles", "latency", "loss", "ragged")])
 # Where a pipe's data comes from and goes to, for the steps of an instruction that pass it on in temporaries.
@@ -79,7 +79,8 @@ def _scalar_cycles(forms: Column, chip: Chip) -> Column:
     counted = accesses * rates["scalar_access_cycles"] + misses * rates["l2_latency"]
     in_gm = (forms["operand_count"] > 0) & (forms["operands"]["memory"][:, 0] == Memory.GM)
     single = np.where(in_gm, rates["l2_latency"], rates["scalar_access_cycles"])
-    return np.where(forms["action"] == SCALAR_WORK, counted, single)
+    cycles: Column = np.where(forms["action"] == SCALAR_WORK, counted, single)
+    return cycles
 
 
 def costs_of(forms: Column, chip: Chip) -> Column:

@@ -37,7 +37,9 @@ def _conflicts(patterns: Column, chip: Chip) -> Column:
     return mean
 
 
-def _bank_cycles(operands: Column, in_ub: Column, repeats: Column, by_rows: Column, widest: Column, chip: Chip) -> Column:
+def _bank_cycles(
+    operands: Column, in_ub: Column, repeats: Column, by_rows: Column, widest: Column, chip: Chip
+) -> Column:
     shape, stride, sizes = operands["shape"], np.abs(operands["stride"]), TYPE_SIZES[operands["type"]]
     # Blocks are apart if an axis within the repeat steps over them, and the last axis stays within one.
     last = np.maximum(operands["rank"].astype(int) - 1, 0)[..., None]
@@ -76,7 +78,7 @@ def _function_cycles(forms: Column, lanes: Column, chip: Chip) -> Column:
     folded = np.take_along_axis(source["shape"], np.maximum(source["rank"], 1)[:, None] - 1, -1)[:, 0]
     tree = (action == Action.REDUCE) & (function < Reduction.ARG_MAX) & (folded > _BLOCKS)
     indexed = (action == Action.GATHER) | (action == Action.SCATTER)
-    return np.select(
+    cycles: Column = np.select(
         [action == Action.MAP, tree, indexed, action == Action.CALLBACK],
         [
             lanes / elements[function],
@@ -86,6 +88,7 @@ def _function_cycles(forms: Column, lanes: Column, chip: Chip) -> Column:
         ],
         0,
     )
+    return cycles
 
 
 def vector_cycles(forms: Column, chip: Chip) -> tuple[Column, Column]:

@@ -70,7 +70,8 @@ Bus::Outcome Bus::Transfer(const LogForm& form, int operand, int64_t offset, uin
     const double dram =
         ((read + dram_waste) * crowding + written * rates_.write_back_cost) / rates_.dram_bytes_per_cycle;
     const double l2 = (demand.sectors * kSector + l2_waste) * crowding / rates_.l2_bytes_per_cycle;
-    const double own = std::max({cost.cycles, demand.requests * per_request, demand.ragged_bytes * cost.ragged});
+    const double own =
+        std::max({cost.cycles, demand.requests * per_request, demand.ragged_bytes * cost.ragged});
     double sent = std::max({start + own * crowding, Serve(dram_free_, traffic.dram_busy, start, dram),
                             Serve(l2_free_, traffic.l2_busy, start, l2)});
     double latency = !reads ? rates_.store_latency : misses ? rates_.dram_latency : rates_.l2_latency;

@@ -27,7 +27,7 @@ private:
         int64_t bytes = 0, sectors = 0, absent = 0, requests = 0, misses = 0;
         int64_t straddles = 0, missed_straddles = 0;  // lines that an aligned burst would not have needed
         int64_t ragged_bytes = 0;
-        double short_bytes = 0;                       // that DRAM delivers in vain
+        double short_bytes = 0;  // that DRAM delivers in vain
     };
     // The latest load from one address.
     struct Load {

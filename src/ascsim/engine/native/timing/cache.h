@@ -22,7 +22,9 @@ public:
         Lines lines;
     };
 
-    Array& At(int64_t address) { return arrays_.try_emplace(address, Array{arrays_.size(), {}}).first->second; }
+    Array& At(int64_t address) {
+        return arrays_.try_emplace(address, Array{arrays_.size(), {}}).first->second;
+    }
 
     // Gives those of the sectors that were absent. Unless `keep`, nothing changes.
     unsigned Touch(uint32_t& line, unsigned sectors, bool writes, bool keep) {
