@@ -40,17 +40,18 @@ class Saboteur:
         return guarded
 
     def survivors(self, run):
-        """Deletes each call, and then each set together with its wait, which leaves no flag to give it away."""
+        """Deletes each call; then each set with its wait, which leaves no flag to give it away."""
         run()
         mutants = [{call} for call in self.seen]
         mutants += [{(name, what), (PARTNERS[name], what)} for name, what in self.seen if name in PARTNERS]
         survivors = set()
         for self.deleted in mutants:
+            kinds = set()
             try:
                 run()
             except ascsim.KernelError as error:
-                assert {f.kind for f in error.findings} & {"race", "deadlock", "flag-misuse", "queue-misuse"}
-            else:
+                kinds = {finding.kind for finding in error.findings}
+            if not kinds & {"race", "deadlock", "flag-misuse", "queue-misuse"}:
                 survivors.add(tuple(sorted(self.deleted)))
         return len(mutants), survivors
 
@@ -91,7 +92,7 @@ def test_matmul(monkeypatch, policy):
 def test_ascend_c_div(tmp_path):
     """One build serves every mutant: each call is skipped if the kernel's new last argument is its number."""
     source = (EXAMPLES / "div.asc").read_text().partition("int main()")[0]
-    calls = re.findall(r"^ *(.*\.(?:EnQue|DeQue|FreeTensor)\b.*;)$", source, re.M)
+    calls = re.findall(r"^ *(.*\.(?:EnQue|DeQue|FreeTensor)\b.*;)$", source, re.MULTILINE)
     for number, call in enumerate(calls):
         source = source.replace(call, f"if (deleted != {number}) {call}")
     (tmp_path / "mutants.asc").write_text(

@@ -26,7 +26,7 @@ from ascsim.lang.overloads import overloads_by_name
 
 @pytest.mark.parametrize(("name", "members"), [("Action", list(Action)), ("Op", list(symbolic.Op)[:-2])])
 def test_the_engine_numbers_things_as_python_does(name, members):
-    body = re.search(rf"enum class {name} : uint8_t {{(.*?)}}", (NATIVE / "plan.h").read_text(), re.S)[1]
+    body = re.search(rf"enum class {name} : uint8_t {{(.*?)}}", (NATIVE / "plan.h").read_text(), re.DOTALL)[1]
     assert re.findall(r"\w+", body) == [*("k" + m.name.title().replace("_", "") for m in members), "kCount"]
 
 

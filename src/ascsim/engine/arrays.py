@@ -27,7 +27,8 @@ def _from_torch(tensor: Any) -> Array:
     if not hasattr(ml_dtypes, name):
         return np.asarray(tensor.detach().numpy())
     bits = tensor.detach().view(torch.int16 if tensor.element_size() == 2 else torch.uint8)
-    return np.asarray(bits.numpy()).view(getattr(ml_dtypes, name))
+    scalar: type[np.generic] = getattr(ml_dtypes, name)
+    return np.asarray(bits.numpy()).view(scalar)
 
 
 def _from_dlpack(value: Any) -> Array:

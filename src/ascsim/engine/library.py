@@ -56,7 +56,6 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
 }
 _FROM_KERNELS: dict[str, tuple[Any, ...]] = {
     "current_core": (c_void_p,),
-    
     "record_start": (c_size_t,),
     "record_stop": (c_void_p, c_size_t, POINTER(c_size_t)),
     "try_replay": (c_int, c_char_p, c_size_t),
@@ -73,15 +72,17 @@ def _declare(loaded: ctypes.CDLL, prototypes: dict[str, tuple[Any, ...]]) -> cty
     return loaded
 
 
-@_Service
-def _serve(request: int, size: int, reply: int) -> None:
+def _answer(request: int, size: int, reply: int) -> None:
     from ascsim.engine import service
 
     try:
         answer = service.answer(ctypes.string_at(request, size))
-    except BaseException:  # noqa: BLE001 - a stopped launch interrupts its threads wherever they are
+    except BaseException:
         answer = service.refusal("timeout", "the kernel ran out of time")
     library().ascsim_reply(reply, answer, len(answer))
+
+
+_serve = _Service(_answer)
 
 
 @cache

@@ -41,7 +41,8 @@ def _numpy_type(name: str) -> "np.dtype[Any]":
         return np.dtype(name)
     import ml_dtypes
 
-    return np.dtype(getattr(ml_dtypes, name))
+    scalar: type[np.generic] = getattr(ml_dtypes, name)
+    return np.dtype(scalar)
 
 
 DATA_TYPES: list[DataType] = []

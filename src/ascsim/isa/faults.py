@@ -3,7 +3,7 @@
 from ascsim.isa.symbolic import Int, between
 
 
-class Fault(Exception):  # noqa: N818 - the field's word
+class Fault(Exception):
     """Ends the core with an error finding. The message follows the instruction's name."""
 
     def __init__(self, kind: str, message: str, fix: str = "") -> None:

@@ -84,7 +84,9 @@ class Plan:
 
     def copy(self, pipe: Pipe, dst: View, source: View | Scalar, mode: Mode = PLAIN) -> None:
         """Copies or fills, and converts if the types differ."""
-        self.map(pipe, Function.COPY if dst.dtype is source.dtype else Function.CONVERT, dst, source, mode=mode)
+        self.map(
+            pipe, Function.COPY if dst.dtype is source.dtype else Function.CONVERT, dst, source, mode=mode
+        )
 
     def atomic(self, pipe: Pipe, function: Function, dst: View, source: View, mode: Mode = PLAIN) -> None:
         """dst = function(dst, source) in GM, as one indivisible store. The two have one type."""

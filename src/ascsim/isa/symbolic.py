@@ -148,7 +148,7 @@ def _binary(op: Op, swap: bool = False) -> Callable[["Sym", Int], Int]:
                     return self >> (other.bit_length() - 1) if op is Op.DIV else self & (other - 1)
             other = signed(other)
         elif not isinstance(other, Sym):
-            return NotImplemented  # type: ignore[unreachable]
+            return NotImplemented
         return _apply(op, other, self) if swap else _apply(op, self, other)
 
     return method

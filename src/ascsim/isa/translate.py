@@ -12,7 +12,7 @@ from ascsim.isa.plan import Plan
 from ascsim.isa.positions import TPosition, memory_of
 from ascsim.isa.steps import Action
 from ascsim.isa.symbolic import Int, Op
-from ascsim.isa.target import Target, Unit
+from ascsim.isa.target import Target
 from ascsim.isa.views import Scalar, Tensor
 
 
@@ -35,7 +35,7 @@ class _Reader:
         return dtype
 
     def _integer(self, name: str, kind: signature.IntKind) -> Int:
-        value: Int = next(self._keys if kind.static else self._values)
+        value: Int = next(self._keys) if kind.static else next(self._values)
         if kind.bits < 64:
             low = -(1 << kind.bits - 1) if kind.signed else 0
             require_range(name, value, low, low + (1 << kind.bits) - 1)
@@ -72,7 +72,9 @@ class _Reader:
 def _check_types(instruction: Instruction, target: Target, given: tuple[DataType, ...]) -> None:
     if instruction.types is None:
         return
-    allowed = [entry if isinstance(entry, tuple) else (entry,) for entry in instruction.types[target.chip.arch]]
+    allowed = [
+        entry if isinstance(entry, tuple) else (entry,) for entry in instruction.types[target.chip.arch]
+    ]
     if any(given[: len(entry)] == entry[: len(given)] for entry in allowed):
         return
 
@@ -91,18 +93,20 @@ def _fits_core(plan: Plan) -> bool:
         if step.action <= Action.UNIT_SET and not target.has_pipe(step.pipe):
             return False
         for tensor in (view.tensor for view in step.views):
-            if isinstance(tensor.memory, Memory) and not (tensor.neighbour or target.has_memory(tensor.memory)):
+            if isinstance(tensor.memory, Memory) and not (
+                tensor.neighbour or target.has_memory(tensor.memory)
+            ):
                 return False
     return True
 
 
-def _skip_on_this_core(plan: Plan, unit: Unit) -> None:
+def _skip_on_this_core(plan: Plan) -> None:
     """In a mix kernel each core runs the whole source, and passes over the other kind's instructions."""
     target = plan.target
     if not target.kind.is_mix:
         here, needed = ("cube", "vector") if target.on_cube else ("vector", "cube")
         raise unsupported(
-            f"it needs a {needed if unit is Unit.ANY else unit.value} core, and this kernel has only {here} cores",
+            f"it needs a {needed} core, and this kernel has only {here} cores",
             "declare the kernel __mix__, or choose its cores with --core",
         )
     plan.discard()
@@ -117,7 +121,7 @@ def translate(
     if target.chip.arch not in instruction.archs:
         raise unsupported(f"{target.chip.soc} does not have this instruction in this form")
     if not target.has_unit(instruction.unit):
-        _skip_on_this_core(plan, instruction.unit)
+        _skip_on_this_core(plan)
         return plan
 
     reader = _Reader(plan, keys, values)
@@ -136,5 +140,5 @@ def translate(
     if result is not None:
         plan.result(result.bits if isinstance(result, Scalar) else result)
     if not _fits_core(plan):
-        _skip_on_this_core(plan, instruction.unit)
+        _skip_on_this_core(plan)
     return plan

@@ -37,7 +37,6 @@ from ascsim.isa.dtypes import (
 from ascsim.isa.positions import TPosition
 from ascsim.isa.signature import EXPORTS as _EXPORTS
 from ascsim.lang import calls as _calls
-from ascsim.lang import operators as _operators
 from ascsim.lang import overloads as _overloads
 from ascsim.lang.jit import ConstExpr, jit
 from ascsim.lang.queues import LocalMemAllocator, TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
@@ -48,7 +47,7 @@ from ascsim.lang.scalars import (
     ceildiv,
     get_mrg_sort_result,
     printf,
-    range,  # noqa: A004 - pyasc's name
+    range,
     static_assert,
     static_range,
     trap,
@@ -56,8 +55,6 @@ from ascsim.lang.scalars import (
 from ascsim.lang.tensors import GlobalAddress, GlobalTensor, LocalTensor
 
 half, float_, double, int_ = float16, float32, float64, int32
-
-_operators.install()
 
 
 def __getattr__(name: str) -> Any:

@@ -54,9 +54,15 @@ class _Function:
         self._name, self._depth = name, depth
         self._cases: list[str] = []
         self._scope: dict[str, Any] = {
-            "_frame": sys._getframe, "_sites": CODE_SITES.get, "_site_at": site_at,
-            "_id": id, "_len": len, "_type": type, "_Unpackable": struct.error,
-            "_stop": _stop, "_learn": self._learn,
+            "_frame": sys._getframe,
+            "_sites": CODE_SITES.get,
+            "_site_at": site_at,
+            "_id": id,
+            "_len": len,
+            "_type": type,
+            "_Unpackable": struct.error,
+            "_stop": _stop,
+            "_learn": self._learn,
         }
         self.function = self._compile()
 

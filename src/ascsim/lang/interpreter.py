@@ -23,7 +23,7 @@ def _raise_in(thread: int, exception: type[BaseException]) -> None:
 
 def _site_of_error(error: BaseException, kernel_file: str) -> int:
     """The innermost line of the kernel's own file, or failing that of any that is not ours."""
-    sites = []
+    sites: list[tuple[bool, int, int]] = []
     entry = error.__traceback__
     while entry:
         code = entry.tb_frame.f_code
@@ -68,7 +68,7 @@ class Interpreter:
                     # Takes the place of an interrupt that is on its way. Cancelling one would leave CPython
                     # looking for it for ever, which slows all code and hangs any that is being traced.
                     _raise_in(thread, core.Stop)
-        except BaseException as error:  # noqa: BLE001 - nothing may unwind into the engine
+        except BaseException as error:
             self._threads.discard(thread)
             self._report(error)
         core.leave()

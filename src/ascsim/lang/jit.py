@@ -108,7 +108,7 @@ class JitFunction:
         for key, value in bound.arguments.items():
             parameter = self._signature.parameters[key]
             if parameter.kind is parameter.VAR_POSITIONAL:
-                value = tuple(_argument(f"{key}{n}", item, None, arrays) for n, item in enumerate(value))  # noqa: PLW2901
+                value = tuple(_argument(f"{key}{n}", item, None, arrays) for n, item in enumerate(value))
                 bound.arguments[key] = value
             else:
                 bound.arguments[key] = _argument(key, value, parameter.annotation, arrays)
@@ -152,7 +152,7 @@ def jit(
     matmul_cube_only: bool = False,
     **options: Any,
 ) -> Any:
-    """Makes a kernel. `core` is "vector", "cube" or "mix"; without it, that follows from what the code names."""
+    """Makes a kernel. `core` is "vector", "cube" or "mix"; by default it follows from the code."""
     if unknown := options.keys() - _COMPILE_OPTIONS:
         raise TypeError(f"jit has no option {', '.join(sorted(unknown))}")
     kind = _declared_kind("cube" if matmul_cube_only else core, kernel_type)

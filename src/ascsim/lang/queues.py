@@ -105,7 +105,7 @@ class TBuf:
     def _attach(self, offset: int, count: int, size: int) -> None:
         self._place = offset, -(-size // 32) * 32
 
-    def get(self, dtype: DataType, len: int | None = None) -> LocalTensor:  # noqa: A002 - pyasc's name
+    def get(self, dtype: DataType, len: int | None = None) -> LocalTensor:
         if self._place is None:
             raise RuntimeError("the TBuf has no buffer: call init_buffer first")
         offset, size = self._place
@@ -130,7 +130,7 @@ class _Owner(ABC):
         self,
         que: TQueBind | TBuf | None = None,
         num: int = 0,
-        len: int | None = None,  # noqa: A002 - pyasc's name
+        len: int | None = None,
         *,
         buf: TBuf | None = None,
     ) -> bool:
@@ -144,7 +144,7 @@ class _Owner(ABC):
             self._queues.append(holder)
         return True
 
-    def init_buf_pool(self, buf_pool: "TBufPool", len: int = 0, share_buf: "TBufPool | None" = None) -> bool:  # noqa: A002
+    def init_buf_pool(self, buf_pool: "TBufPool", len: int = 0, share_buf: "TBufPool | None" = None) -> bool:
         start = share_buf._start if share_buf else self._take(buf_pool._position, 1, len)
         buf_pool._start, buf_pool._top, buf_pool._end = start, start, start + -(-len // 32) * 32
         return True
@@ -193,7 +193,7 @@ class TPipe(_Owner):
     def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
         return int(_from_method("_take_event")(event, False))
 
-    def release_event_id(self, id: int, event: HardEvent = HardEvent.V_S) -> None:  # noqa: A002 - pyasc's name
+    def release_event_id(self, id: int, event: HardEvent = HardEvent.V_S) -> None:
         _from_method("_release_event")(event, id)
 
 

@@ -8,7 +8,7 @@ from ascsim.engine.sites import site_of
 from ascsim.lang.calls import function_for
 from ascsim.lang.core import fail, running
 
-range = static_range = builtins.range  # noqa: A001 - pyasc's names
+range = static_range = builtins.range
 
 
 def ascend_is_aic() -> bool:

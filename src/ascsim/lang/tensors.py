@@ -3,6 +3,8 @@
 import operator
 import struct
 import sys
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ascsim.engine.library import kernel_library
@@ -59,7 +61,7 @@ class BaseTensor:
             if start.step is not None:
                 raise ValueError("a tensor cannot be sliced with a step")
             size, start = size if start.stop is None else start.stop, start.start or 0
-        offset = start if type(start) is int else operator.index(start)  # type: ignore[arg-type]
+        offset = start if type(start) is int else operator.index(start)
         part = _new(type(self))
         part.key, part.dtype, part.limit, part.handle = self.key, self.dtype, self.limit, self.handle
         part.address = self.address + offset * self.dtype.bits // 8
@@ -124,8 +126,21 @@ class GlobalTensor(BaseTensor):
         return f"GlobalTensor({self.dtype}, address={self.address:#x}, size={self.size})"
 
 
+@dataclass(frozen=True)
+class Expression:
+    """Computes nothing until it is assigned: `dst[:] = a / b` is C++'s `dst = a / b`."""
+
+    instruction: str
+    left: "LocalTensor"
+    right: "LocalTensor"
+
+
+def _operator(instruction: str) -> Callable[["LocalTensor", "LocalTensor"], Expression]:
+    return lambda left, right: Expression(instruction, left, right)
+
+
 class LocalTensor(BaseTensor):
-    """`tile_size` elements from byte `addr` of the memory at `pos`. With only a type, it has no buffer yet."""
+    """`tile_size` elements from byte `addr` of the memory at `pos`; with only a type, no buffer yet."""
 
     __slots__ = ()
 
@@ -138,6 +153,17 @@ class LocalTensor(BaseTensor):
         if pos is not None:
             self.address = running.memories[memory_of(running.target.chip, pos)] + operator.index(addr)
             self.limit = self.address + self.size * dtype.bits // 8 if self.size else 0
+
+    __add__, __sub__, __mul__, __truediv__ = map(_operator, ("add", "sub", "mul", "div"))
+    __and__, __or__ = map(_operator, ("bitwise_and", "bitwise_or"))
+
+    def __setitem__(self, part: slice, value: Expression) -> None:
+        from ascsim.lang.calls import function_for  # which needs this module
+
+        if not isinstance(value, Expression):
+            raise TypeError("only an expression of two tensors can be assigned; use set_value for an element")
+        dst = self[part]
+        function_for(value.instruction, depth=2)(dst, value.left, value.right, dst.size)
 
     def get_position(self) -> TPosition:
         return TPosition(self.key >> 8 & 0xFF)

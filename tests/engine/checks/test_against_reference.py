@@ -84,7 +84,7 @@ def random_program(rng, cores):
 
 
 def has_race(programs):
-    """Every op has a start and an end; there is a race if two conflict and neither ends before the other starts."""
+    """Two ops race if they conflict and neither one's end comes before the other's start."""
     edges, rounds = {}, {}
 
     def order(before, after):

@@ -1,4 +1,4 @@
-"""Each source of order: the kernel that has it is clean, and the one without is reported on the marked lines."""
+"""Each source of order: a kernel with it is clean, and one without is reported on the marked lines."""
 
 import numpy as np
 import pytest

@@ -40,7 +40,7 @@ def _outside_buffer(raw: Raw) -> Draft:
 def _wild_address(raw: Raw) -> Draft:
     address = raw.numbers[0] % (1 << 64)
     what = "a null pointer" if address < 1 << 16 else f"the address {address:#x}"
-    message = f"the kernel uses {what}, which is in no array or allocation that it was given"
+    message = f"the kernel uses {what}, which is in none of its arrays or allocations"
     return Draft("out-of-bounds", message, fix="check the offset, and that the pointer is to device memory")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from ascsim.engine.witnesses import Witness, core_name
 from ascsim.isa.target import KernelKind
@@ -39,12 +39,13 @@ class Draft:
 
 Wording: TypeAlias = Callable[[Raw], Draft | None]
 WORDINGS: dict[str, Wording] = {}
+_W = TypeVar("_W", bound=Wording)
 
 
-def words(*codes: str) -> Callable[[Wording], Wording]:
+def words(*codes: str) -> Callable[[_W], _W]:
     """Registers the function for these codes. It returns None for what turns out to be no finding."""
 
-    def register(wording: Wording) -> Wording:
+    def register(wording: _W) -> _W:
         WORDINGS.update(dict.fromkeys(codes, wording))
         return wording
 

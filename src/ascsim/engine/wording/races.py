@@ -25,7 +25,7 @@ def remedy(raw: Raw, later: Witness, earlier: Witness) -> str:
     if later.core != earlier.core:
         sync = raw.spell("SyncAll or CrossCoreSetFlag and CrossCoreWaitFlag", "sync_all or cross-core flags")
         if later.writes and earlier.writes:
-            return f"give each core its own bytes (DataCopyPad stores an exact length), or order them with {sync}"
+            return f"give each core its own bytes (DataCopyPad stores exact lengths), or use {sync}"
         return f"order the two cores with {sync}"
     event = f"{earlier.pipe_name}_{later.pipe_name}"
     if event in HardEvent.__members__ and later.pipe != earlier.pipe:
@@ -53,7 +53,7 @@ def race(raw: Raw) -> Draft:
 
 @words("race-unless-polling")
 def _race_unless_polling(raw: Raw) -> Draft | None:
-    """A pointer's load cannot be given stale bytes, so whether it would try again shows only in the source."""
+    """A pointer's load cannot be given stale bytes, so only the source shows if it would try again."""
     place = raw.first.place
     return None if place and _LOOP_CONDITION.search(place.text) else race(raw)
 
@@ -69,7 +69,7 @@ def _shared_line(raw: Raw) -> Draft:
     later, earlier = raw.witnesses
     return Draft(
         "race",
-        f"{raw.core(later)} and {raw.core(earlier)} store scalars to one 64-byte cache line of {later.operand}",
+        f"{raw.core(later)} and {raw.core(earlier)} store scalars to one cache line of {later.operand}",
         pair_labels(raw, later, earlier),
         "lines are written back whole, so give each core lines of its own, or store with DataCopyPad",
     )

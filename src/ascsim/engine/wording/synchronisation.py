@@ -55,7 +55,7 @@ def _counter_overflow(raw: Raw) -> Draft:
     flag, limit = raw.numbers
     return Draft(
         "deadlock",
-        f"cross-core flag {flag} can be set more than {limit} times with no wait, which overflows its counter",
+        f"cross-core flag {flag} can be set over {limit} times with no wait, which overflows its counter",
         fix=f"have the receiver answer on another flag, and wait for that, at least once in {limit} sets",
     )
 
@@ -69,7 +69,7 @@ def _double_set(raw: Raw) -> Draft:
 
 @words("flag-left-set")
 def _flag_left_set(raw: Raw) -> Draft:
-    message = f"flag {_event(*raw.numbers[:2])} {raw.numbers[2]} is still set at the end, which upsets the next kernel"
+    message = f"flag {_event(*raw.numbers[:2])} {raw.numbers[2]} is left set, and would upset the next kernel"
     return Draft("flag-misuse", message, ["last set"], "wait for it before the kernel ends")
 
 

@@ -45,5 +45,7 @@ def _clean_global(plan: Plan, entire_type: Template[CacheLine], dst: Global) -> 
 
 
 @instruction("DataCacheCleanAndInvalid", "", archs=_ARCHS)
-def _clean_local(plan: Plan, entire_type: Template[CacheLine], dcci_dst: Template[DcciDst], dst: Local) -> None:
+def _clean_local(
+    plan: Plan, entire_type: Template[CacheLine], dcci_dst: Template[DcciDst], dst: Local
+) -> None:
     plan.control(Action.BARRIER, Pipe.S)

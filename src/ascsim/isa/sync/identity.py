@@ -29,7 +29,9 @@ def get_sub_block_idx(plan: Plan) -> I64:
     return plan[SUB_BLOCK]
 
 
-@instruction("GetSubBlockNum GetTaskRatio GetTaskRation ::get_subblockdim", "get_sub_block_num get_task_ratio")
+@instruction(
+    "GetSubBlockNum GetTaskRatio GetTaskRation ::get_subblockdim", "get_sub_block_num get_task_ratio"
+)
 def get_sub_block_num(plan: Plan) -> I64:
     """How many cores of this kind a block has."""
     return plan[SUB_BLOCKS]
