@@ -7,6 +7,7 @@ from ascsim._version import __version__
 
 if TYPE_CHECKING:
     from ascsim.cxx.load import load
+    from ascsim.cxx.operators import Operator, Tiling, TilingError, load_operator
     from ascsim.engine.device import Device, device
     from ascsim.engine.errors import CompileError, KernelError
     from ascsim.engine.findings import Finding
@@ -32,8 +33,12 @@ _HOMES = {
     "Finding": "engine.findings",
     "KernelError": "engine.errors",
     "Launch": "engine.launch",
+    "Operator": "cxx.operators",
+    "Tiling": "cxx.operators",
+    "TilingError": "cxx.operators",
     "device": "engine.device",
     "load": "cxx.load",
+    "load_operator": "cxx.operators",
     "profile": "report.profiling",
 }
 

@@ -34,6 +34,19 @@ def load(
     `flags` are those of the vendor's compiler. `core` is "vector", "cube" or "mix", and overrides what the
     kernels declare or are inferred to be. Raises CompileError if the source does not compile.
     """
+    options = read_options(defines, include_dirs, flags, core)
+    path = Path(source).absolute()
+    if not path.is_file():
+        raise MissingSourceError(f"{os.fspath(source)} is not a file")
+    return Kernels(path, options)
+
+
+def read_options(
+    defines: Mapping[str, object] | None,
+    include_dirs: Iterable[StrPath],
+    flags: Iterable[str],
+    core: str | None,
+) -> Options:
     folders = [include_dirs] if isinstance(include_dirs, (str, os.PathLike)) else include_dirs
     command = parse(
         [
@@ -44,10 +57,7 @@ def load(
     )
     if command.sources:
         raise ValueError(f"load takes one source, but the flags name {command.sources[0]}")
-    path = Path(source).absolute()
-    if not path.is_file():
-        raise MissingSourceError(f"{os.fspath(source)} is not a file")
-    return Kernels(path, replace(command.options, core=command.options.core if core is None else core))
+    return replace(command.options, core=command.options.core if core is None else core)
 
 
 class MissingSourceError(FileNotFoundError, ValueError):
@@ -60,7 +70,7 @@ def _definition(name: str, value: object) -> str:
     return f"-D{name}" if value is None else f"-D{name}={int(value) if isinstance(value, bool) else value}"
 
 
-class _Build(NamedTuple):
+class Build(NamedTuple):
     kernels: list[tuple[Kernel, Program]]
     templates: tuple[str, ...]
 
@@ -71,7 +81,7 @@ class Kernels:
     def __init__(self, source: Path, options: Options) -> None:
         self._source = source
         self._options = options
-        self._builds: dict[tuple[str, bool, str | None], _Build] = {}
+        self._builds: dict[tuple[str | None, bool, str | None], Build] = {}
         self._build(None)
 
     def __getitem__(self, name: str) -> "BoundKernel":
@@ -124,17 +134,26 @@ class Kernels:
             f"{self._source.name} has no kernel {name!r}; it has {', '.join(self._names()) or 'none'}"
         )
 
-    def _build(self, instance: str | None) -> _Build:
-        device = current_device()
-        watched = device.check or device.timing  # accesses through pointers take time too
-        key = (device.chip.soc, watched, instance)
+    def _build(self, instance: str | None) -> Build:
+        options = for_current_device(self._options)
+        key = (options.chip, options.check, instance)
         if key not in self._builds:
-            options = replace(self._options, chip=device.chip.soc, check=watched)
-            compiled = compile_device(self._source, options, instance)
-            anchors = [_anchor(compiled.path / library_name(side)) for side in SIDES]
-            kernels = [(kernel, _program(kernel, anchors, options.auto_sync)) for kernel in compiled.kernels]
-            self._builds[key] = _Build(kernels, compiled.templates)
+            self._builds[key] = load_build(self._source, options, instance)
         return self._builds[key]
+
+
+def for_current_device(options: Options) -> Options:
+    device = current_device()
+    # Accesses through pointers take time too.
+    return replace(options, chip=device.chip.soc, check=device.check or device.timing)
+
+
+def load_build(source: Path, options: Options, instance: str | None = None) -> Build:
+    """Compiles a source's kernels and loads them into this process."""
+    compiled = compile_device(source, options, instance)
+    anchors = [_anchor(compiled.path / library_name(side)) for side in SIDES]
+    kernels = [(kernel, _program(kernel, anchors, options.auto_sync)) for kernel in compiled.kernels]
+    return Build(kernels, compiled.templates)
 
 
 class BoundKernel:

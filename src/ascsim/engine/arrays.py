@@ -2,13 +2,13 @@
 
 import contextlib
 import ctypes
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ascsim.engine.library import READ_ONLY, VISIBLE, library
+from ascsim.engine.library import FRESH, READ_ONLY, VISIBLE, library
 
 Array: TypeAlias = "np.ndarray[Any, Any]"
 
@@ -89,13 +89,17 @@ def _ranges(arrays: Mapping[str, Array]) -> list[_Range]:
 
 
 @contextlib.contextmanager
-def global_memory(arrays: Mapping[str, Array]) -> Iterator[int]:
-    """The engine's memory for one launch. The caller sees every array afterwards, except a workspace."""
+def global_memory(arrays: Mapping[str, Array], fresh: Collection[str] = ()) -> Iterator[int]:
+    """The engine's memory for one launch. The caller sees every array afterwards, except a workspace.
+
+    The arrays named in `fresh` are undefined until the kernel writes them.
+    """
     engine = library()
     memory = engine.ascsim_memory_create()
     try:
         for item in _ranges(arrays):
             flags = READ_ONLY if not item.writable else 0 if "workspace" in item.name.lower() else VISIBLE
+            flags |= FRESH if item.name in fresh else 0
             engine.ascsim_memory_add(memory, item.start, item.end - item.start, flags, item.name.encode())
         yield memory
     finally:

@@ -4,7 +4,7 @@ import ctypes
 import operator
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -120,7 +120,9 @@ def _warn(findings: list[Finding]) -> None:
             print(finding, file=sys.stderr)
 
 
-def run(program: Program, blocks: int, arguments: Any, arrays: Mapping[str, "Array"]) -> Launch:
+def run(
+    program: Program, blocks: int, arguments: Any, arrays: Mapping[str, "Array"], fresh: Collection[str] = ()
+) -> Launch:
     """`arguments` is a ctypes object or None. Raises KernelError if a finding is an error."""
     from ascsim.engine.arrays import global_memory
 
@@ -132,7 +134,7 @@ def run(program: Program, blocks: int, arguments: Any, arrays: Mapping[str, "Arr
     if program.interrupt:
         spec.release_lock = ctypes.cast(ctypes.pythonapi.PyEval_SaveThread, ctypes.c_void_p)
         spec.acquire_lock = ctypes.cast(ctypes.pythonapi.PyEval_RestoreThread, ctypes.c_void_p)
-    with global_memory(arrays) as spec.memory:
+    with global_memory(arrays, fresh) as spec.memory:
         raw_findings, log = _execute(spec, program, device.timeout)
     launch = conclude(device, program.name, program.kind, blocks, raw_findings, log)
     if device is entered_device():  # the default device lives for ever, and would only pile them up

@@ -17,5 +17,6 @@ ASCSIM_GENERATED(instructions)
 #include "ascsim/device/scalar.h"
 #include "ascsim/device/simt.h"
 #include "ascsim/device/system.h"
+#include "ascsim/device/tiling_data.h"
 #include "ascsim/device/type_codes.h"
 #include "ascsim/device/vector.h"

@@ -20,10 +20,16 @@ constexpr uint32_t GetRuntimeUBSize() { return TOTAL_UB_SIZE; }
 
 // A workspace starts with a part for the vendor's libraries, and the user's part follows.
 inline void SetSysWorkspaceForce(uint8_t* workspace) { Detail::systemWorkspace = workspace; }
-inline void SetSysWorkspace(uint8_t* workspace) { SetSysWorkspaceForce(workspace); }
 inline void SetSysWorkSpacePtr(uint8_t* workspace) { SetSysWorkspaceForce(workspace); }
 inline uint8_t* GetSysWorkSpacePtr() { return Detail::systemWorkspace; }
+#ifdef ASCSIM_OPERATOR
+// An operator's entry has set the workspace, and hands its kernel the user's part.
+inline void SetSysWorkspace(uint8_t*) {}
+inline uint8_t* GetUserWorkspace(uint8_t*) { return Detail::systemWorkspace + RESERVED_WORKSPACE; }
+#else
+inline void SetSysWorkspace(uint8_t* workspace) { SetSysWorkspaceForce(workspace); }
 inline uint8_t* GetUserWorkspace(uint8_t* workspace) { return workspace + RESERVED_WORKSPACE; }
+#endif
 
 template <typename T>
 ASCSIM_INLINE T ReadGmByPassDCache(T* address) {

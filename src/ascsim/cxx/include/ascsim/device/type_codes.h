@@ -1,6 +1,7 @@
 // The numbers by which tiling data names element types and formats.
 #pragma once
 
+#ifndef DT_FLOAT  // for an operator that tests them with #if, they are macros
 namespace AscendC {
 // clang-format off
 enum DataType {
@@ -17,3 +18,4 @@ enum Format {
 };
 // clang-format on
 }  // namespace AscendC
+#endif

@@ -1,0 +1,49 @@
+// How an operator's kernel reads its tiling data and key. A kernel is compiled once for each key.
+#pragma once
+#include "basics.h"
+
+namespace AscendC::Detail {
+template <typename T>
+ASCSIM_INLINE void ReadTiling(T& tiling, const void* from) {
+    // Word by word, since the checks do not see a memcpy.
+    using Word = Std::conditional_t<sizeof(T) % 4 == 0 && alignof(T) >= 4, uint32_t, uint8_t>;
+    auto* words = reinterpret_cast<Word*>(const_cast<Std::remove_const_t<T>*>(&tiling));
+    for (size_t i = 0; i < sizeof(T) / sizeof(Word); ++i) words[i] = static_cast<const Word*>(from)[i];
+}
+}  // namespace AscendC::Detail
+
+// cxx/operators/entry.py names the struct for the key, where it can tell. Else the one in scope counts.
+#ifndef ASCSIM_TILING_DATA
+#define ASCSIM_TILING_DATA struct_given_to_REGISTER_TILING_DEFAULT
+#endif
+#define REGISTER_TILING_DEFAULT(...) \
+    using struct_given_to_REGISTER_TILING_DEFAULT [[maybe_unused]] = __VA_ARGS__
+#define REGISTER_TILING_FOR_TILINGKEY(...)
+#define REGISTER_NONE_TILING
+
+#define TILING_KEY_VAR ASCSIM_TILING_KEY
+#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+#define TILING_KEY_LIST(first, second) (TILING_KEY_IS(first) || TILING_KEY_IS(second))
+
+#define ASCSIM_READ_TILING(Struct, name, from) \
+    Struct name;                               \
+    ::AscendC::Detail::ReadTiling(name, from);
+// Programs that launch their own kernels often define these two themselves.
+#ifndef GET_TILING_DATA
+#define GET_TILING_DATA(name, from) ASCSIM_READ_TILING(ASCSIM_TILING_DATA, name, from)
+#endif
+#ifndef GET_TILING_DATA_WITH_STRUCT
+#define GET_TILING_DATA_WITH_STRUCT(Struct, name, from) ASCSIM_READ_TILING(Struct, name, from)
+#endif
+#define GET_TILING_DATA_MEMBER(Struct, member, name, from) \
+    ASCSIM_READ_TILING(decltype(Struct::member), name, &reinterpret_cast<const Struct*>(from)->member)
+
+#define __tiling_data_ptr__
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, from) Struct* name = reinterpret_cast<Struct*>(from);
+#define COPY_TILING_WITH_STRUCT(Struct, from, name)      \
+    ASCSIM_READ_TILING(Struct, ascsim_copy_##name, from) \
+    Struct* name = &ascsim_copy_##name;
+#define COPY_TILING_WITH_ARRAY(Type, count, from, name)      \
+    Type ascsim_copy_##name[count];                          \
+    ::AscendC::Detail::ReadTiling(ascsim_copy_##name, from); \
+    Type(*name)[count] = &ascsim_copy_##name;

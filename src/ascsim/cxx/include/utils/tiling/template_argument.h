@@ -1,0 +1,1 @@
+#include "../../tiling/template_argument.h"

@@ -1,0 +1,211 @@
+"""One call of an operator: its arguments matched to the definition, and its outputs."""
+
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ascsim.cxx.operators.codes import DT_UNDEFINED, element_type, type_name
+from ascsim.cxx.operators.definition import Combination, Definition, Form, Parameter
+from ascsim.cxx.operators.host import HostProgram, Tensor, TilingError, encode_call
+from ascsim.engine.arrays import Array, as_array, is_array
+
+_MOST_AXES = 25  # of a gert::Shape
+_UNWRITTEN = 0xFF  # a NaN in every floating type
+
+
+def is_torch(value: object) -> bool:
+    return type(value).__module__.partition(".")[0] == "torch"
+
+
+class Call:
+    """`tensors` has a list for each input and then each output, which is empty for an absent one."""
+
+    def __init__(
+        self,
+        definition: Definition,
+        host: HostProgram,
+        values: Sequence[Any],
+        named: Mapping[str, Any],
+        out: Any,
+    ) -> None:
+        self._definition = definition
+        self._host = host
+        self.given, self._attributes = _bind(definition, values, named, out)
+        self._first_output = first = len(definition.inputs)
+        self.tensors = [
+            _arrays(definition.name, parameter, value, is_output=index >= first)
+            for index, (parameter, value) in enumerate(zip(definition.parameters, self.given, strict=True))
+        ]
+        candidates = definition.matching([t[0].dtype.name if t else None for t in self.tensors])
+        self.combination = candidates[0]
+        for index, value in enumerate(self.given[:first]):
+            if _is_numbers(value):
+                self.tensors[index] = [
+                    _from_numbers(definition.inputs[index], self.combination[index], value)
+                ]
+        self.fresh: list[int] = []  # the outputs that were made here and hold nothing yet
+        if any(value is None for value in self.given[first:]):
+            self._make_outputs(candidates)
+        for form, tensors in zip(self.combination[first:], self.tensors[first:], strict=True):
+            for tensor in tensors if form.initial is not None else ():
+                tensor[...] = form.initial
+
+    @property
+    def outputs(self) -> list[list[Array]]:
+        return self.tensors[self._first_output :]
+
+    def ask(self, task: str, outputs: Sequence[Sequence[Tensor]] | None = None) -> Any:
+        definition, first = self._definition, self._first_output
+        described = self._described()
+        call = encode_call(definition.name, described[:first], outputs or described[first:], self._attributes)
+        try:
+            return self._host.ask(definition.name, task, call)
+        except TilingError as error:
+            shapes = ", ".join(
+                f"{parameter.name}: {tensor.dtype.name}{list(tensor.shape)}"
+                for parameter, tensors in zip(definition.parameters, self.tensors, strict=True)
+                for tensor in tensors
+            )
+            raise TilingError(f"{error}\n  called with {shapes or 'no tensors'}") from None
+
+    def _described(self) -> list[list[Tensor]]:
+        definition = self._definition
+        described = []
+        for index, (form, tensors) in enumerate(zip(self.combination, self.tensors, strict=True)):
+            is_read = definition.parameters[index].is_read or definition.inputs_read >> index & 1
+            described.append(
+                [Tensor(form.type, form.format, t.shape, t.tobytes() if is_read else None) for t in tensors]
+            )
+        return described
+
+    def _make_outputs(self, candidates: Sequence[Combination]) -> None:
+        definition, first = self._definition, self._first_output
+        missing = [index for index in range(first, len(self.given)) if self.given[index] is None]
+        shapes: dict[int, Sequence[int]] = {}
+        if definition.infers_shapes or definition.infers_types:
+            blanks = [
+                tensors or [Tensor(DT_UNDEFINED if definition.infers_types else form.type, form.format, ())]
+                for form, tensors in zip(self.combination[first:], self._described()[first:], strict=True)
+            ]
+            answers = self.ask("infer", blanks)["outputs"]
+            inferred = {index: answers[sum(map(len, blanks[: index - first]))] for index in missing}
+            if definition.infers_types:
+                self._choose_types(candidates, {index: code for index, (code, _) in inferred.items()})
+            if definition.infers_shapes:
+                shapes = {index: shape for index, (_, shape) in inferred.items()}
+        for index in missing:
+            self.tensors[index] = self._output(index, shapes.get(index))
+
+    def _choose_types(self, candidates: Sequence[Combination], inferred: Mapping[int, int]) -> None:
+        # The vendor's project template copies the first input's type whatever the outputs are declared to be,
+        # and nothing but a graph runs it. So it chooses among the declared types, and overrules none.
+        def disagreements(combination: Combination) -> int:
+            return sum(combination[index].type != code for index, code in inferred.items())
+
+        inputs = self.combination[: self._first_output]
+        self.combination = min((c for c in candidates if c[: len(inputs)] == inputs), key=disagreements)
+
+    def _output(self, index: int, shape: Sequence[int] | None) -> list[Array]:
+        definition, form = self._definition, self.combination[index]
+        output = definition.parameters[index]
+        if (updated := definition.position(output.name)) is not None:
+            return self.tensors[updated]
+        if (leader := definition.position(output.shape_of)) is not None and self.tensors[leader]:
+            shapes: list[Sequence[int]] = [tensor.shape for tensor in self.tensors[leader]]
+        elif shape is None or output.is_list or min(shape, default=0) < 0:
+            reason = "has no InferShape function" if shape is None else f"infers the shape {list(shape)}"
+            reason = "cannot tell the length of a list" if output.is_list else reason
+            example = f"np.empty(shape, {type_name(form.type)!r})"
+            raise ValueError(
+                f"{definition.name} {reason}, so its output '{output.name}' must be given: "
+                f"pass out={f'[[{example}, ...]]' if output.is_list else example}"
+            )
+        else:
+            shapes = [shape]
+        tensors = [np.empty(each, element_type(form.type).numpy) for each in shapes]
+        if form.initial is None:
+            self.fresh.append(index)
+            for tensor in tensors:
+                tensor.reshape(-1).view(np.uint8).fill(_UNWRITTEN)
+        return tensors
+
+
+def _bind(
+    definition: Definition, values: Sequence[Any], named: Mapping[str, Any], out: Any
+) -> tuple[list[Any], list[bytes]]:
+    """What was given for each input and output, and the encoded attributes."""
+    inputs = [parameter.name for parameter in definition.inputs]
+    names = [*inputs, *(attribute.name for attribute in definition.attributes)]
+    signature = f"{definition.name}({', '.join(names)})"
+    if len(values) > len(inputs):
+        hint = "attributes go by name, and outputs in out="
+        raise TypeError(f"{signature} takes {len(inputs)} inputs, not {len(values)}; {hint}")
+    arguments = dict(zip(inputs, values, strict=False))
+    for name, value in named.items():
+        if name in arguments or name not in names:
+            raise TypeError(f"{signature} {'got two values for' if name in names else 'has no'} '{name}'")
+        arguments[name] = value
+    required = [p.name for p in definition.inputs if not p.is_optional]
+    required += [attribute.name for attribute in definition.attributes if attribute.required]
+    if missing := [name for name in required if arguments.get(name) is None]:
+        raise TypeError(f"{signature} needs {', '.join(map(repr, missing))}")
+    attributes = [
+        each.encode(each.default if arguments.get(each.name) is None else arguments[each.name])
+        for each in definition.attributes
+    ]
+    count = len(definition.outputs)
+    outputs = [None] * count if out is None else list(out) if isinstance(out, (list, tuple)) else [out]
+    if count == 1 and definition.outputs[0].is_list and all(map(is_array, outputs)):
+        outputs = [outputs]
+    if len(outputs) != count:
+        declared = ", ".join(output.name for output in definition.outputs)
+        raise TypeError(
+            f"out= has {len(outputs)} arrays, and the outputs of {definition.name} are ({declared})"
+        )
+    return [*map(arguments.get, inputs), *outputs], attributes
+
+
+def _is_numbers(value: Any) -> bool:
+    """Python numbers have no type of their own, and take the declared one."""
+    items = value if isinstance(value, (list, tuple)) else [value]
+    return bool(items) and all(isinstance(i, numbers.Number) and not isinstance(i, np.generic) for i in items)
+
+
+def _from_numbers(parameter: Parameter, form: Form, value: Any) -> Array:
+    dtype = element_type(form.type)
+    array: Array = np.array(value).astype(dtype.numpy)
+    if not dtype.is_float and not np.array_equal(array, value):
+        raise ValueError(f"{value!r} does not fit in '{parameter.name}', which is {dtype.name}")
+    return array
+
+
+def _arrays(operator: str, parameter: Parameter, value: Any, is_output: bool) -> list[Array]:
+    if value is None or (_is_numbers(value) and not is_output):
+        return []
+    try:
+        if parameter.is_list and not (isinstance(value, (list, tuple)) and value):
+            raise TypeError("expected a list of one or more arrays")
+        arrays = [_array(item, is_output) for item in (value if parameter.is_list else [value])]
+        if any(array.dtype != arrays[0].dtype for array in arrays):
+            raise TypeError("the arrays of a list must have one type")
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"'{parameter.name}' of {operator}: {error}") from None
+    return arrays
+
+
+def _array(value: Any, is_output: bool) -> Array:
+    if not is_output and isinstance(value, (np.ndarray, np.generic)):
+        value = np.asarray(
+            value, value.dtype.newbyteorder("=") if not value.dtype.isnative else None, order="C"
+        )
+    elif not is_output and is_torch(value):
+        value = value.contiguous()
+    array = as_array(value)
+    if array.ndim > _MOST_AXES:
+        raise ValueError(f"the array has {array.ndim} axes, and may have {_MOST_AXES}")
+    if is_output and not (array.flags.c_contiguous and array.flags.writeable):
+        raise ValueError("an output must be writable and in C order")
+    return np.asarray(array, order="C")

@@ -1,0 +1,119 @@
+"""Builds an operator's op_host/ into a program, and asks it to describe, infer and tile."""
+
+import functools
+import json
+import math
+import signal
+import struct
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ascsim.cxx.compiler import compile_object
+from ascsim.cxx.flags import Options
+from ascsim.cxx.link import link
+from ascsim.cxx.operators.definition import blob
+from ascsim.cxx.operators.project import find_sources
+from ascsim.cxx.platform import pack_platform
+from ascsim.engine.cache import cached
+from ascsim.engine.device import current_device
+
+_MAIN = Path(__file__).with_name("host_main.cpp")
+_MOST_SECONDS = 2**31 - 1
+_REMEMBERED_ANSWERS = 64
+_CAUSES = {
+    signal.SIGSEGV: "crashed on a bad address, such as a null pointer",
+    signal.SIGFPE: "divided an integer by zero",
+    signal.SIGABRT: "aborted",
+    signal.SIGALRM: "did not end within the device's timeout",
+}
+
+
+class TilingError(ValueError):
+    """An operator's host code refused a call, crashed, or left something that cannot be launched."""
+
+
+class Tensor(NamedTuple):
+    type: int
+    format: int
+    shape: tuple[int, ...]
+    data: bytes | None = None
+
+
+def encode_call(
+    name: str,
+    inputs: Sequence[Sequence[Tensor]],
+    outputs: Sequence[Sequence[Tensor]],
+    attributes: Sequence[bytes],
+) -> bytes:
+    parts = [blob(name.encode())]
+    for side in (inputs, outputs):
+        parts.append(_words(len(side)))
+        for tensors in side:
+            parts.append(_words(len(tensors)))
+            for code, layout, shape, data in tensors:
+                parts.append(_words(code, layout, len(shape), *shape, data is not None))
+                parts.append(b"" if data is None else blob(data))
+    return b"".join([*parts, _words(len(attributes)), *attributes])
+
+
+def _words(*values: int) -> bytes:
+    return struct.pack(f"{len(values)}q", *values)
+
+
+class HostProgram:
+    def __init__(self, folder: Path, options: Options) -> None:
+        self._chip = options.target()
+        self._folder = folder
+        self._options = options
+        self._path = self._build()
+        # A loop over one shape pays for one process.
+        self.ask = functools.lru_cache(_REMEMBERED_ANSWERS)(self._ask)
+
+    def _build(self) -> Path:
+        folders = (f"-I{self._folder / part}" for part in ("op_host", "op_kernel"))
+        # Unoptimised code compiles soonest, and faults where its source does.
+        options = replace(
+            self._options,
+            preprocessor=(*self._options.preprocessor, *folders),
+            host=("-O0", *self._options.host),
+        )
+        objects = [compile_object(source, options).path for source in find_sources(self._folder, "op_host")]
+        objects.append(compile_object(_MAIN, Options(chip="A2", host=("-O0",))).path)
+        names = [str(path) for path in objects]
+        return cached("operator-host", names, lambda out: link(names, out / "host")) / "host"
+
+    def _ask(self, who: str, task: str, call: bytes = b"") -> Any:
+        """The answer. Raises TilingError, which names `who`, if the project's code fails."""
+        if not self._path.exists():  # evicted from the cache
+            self._path = self._build()
+        seconds = math.ceil(min(current_device().timeout or 0, _MOST_SECONDS))
+        with tempfile.TemporaryFile() as request, tempfile.TemporaryFile() as reply:
+            request.write(_words(seconds) + blob(pack_platform(self._chip)) + blob(task.encode()) + call)
+            request.seek(0)
+            files = [request.fileno(), reply.fileno()]
+            command = [str(self._path), *map(str, files)]
+            status = subprocess.run(command, pass_fds=files, stdin=subprocess.DEVNULL, check=False).returncode
+            reply.seek(0)
+            text = reply.read().decode(errors="replace")
+        if not text:
+            how = f"signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"status {status}"
+            raise TilingError(f"the host code of {who} ended its process with {how}")
+        answer = json.loads(text)
+        if "stage" in answer:
+            raise TilingError(
+                f"the {answer['stage']} of {who} {answer.get('problem') or self._crash(answer)}"
+            )
+        return answer
+
+    def _crash(self, answer: Any) -> str:
+        from ascsim.engine.findings import Site
+        from ascsim.engine.symbols import resolve
+
+        cause = _CAUSES.get(answer["signal"], f"crashed: {signal.strsignal(answer['signal'])}")
+        places = (resolve(str(self._path), address) for address in answer["frames"][1:])
+        site = next((Site(*place) for place in places if place and place[0] != str(_MAIN)), None)
+        return f"{cause}\n  --> {site.file}:{site.line}\n   | {site.text.strip()}" if site else cause

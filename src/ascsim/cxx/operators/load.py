@@ -1,0 +1,177 @@
+"""`ascsim.load_operator`: an operator project, callable from Python."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ascsim.cxx.flags import Options, parse
+from ascsim.cxx.load import StrPath, for_current_device, read_options
+from ascsim.cxx.operators.call import Call, is_torch
+from ascsim.cxx.operators.definition import Definition, config_names
+from ascsim.cxx.operators.entry import KernelBuilds
+from ascsim.cxx.operators.host import HostProgram, TilingError
+from ascsim.cxx.operators.memory import LaunchMemory
+from ascsim.cxx.operators.project import find_sources
+from ascsim.cxx.operators.tiling import Tiling, pack, unpack
+from ascsim.engine.arrays import Array
+from ascsim.engine.device import current_device
+from ascsim.engine.launch import run
+from ascsim.engine.machine import MAX_BLOCKS
+
+
+def load_operator(
+    folder: StrPath,
+    name: str | None = None,
+    defines: Mapping[str, object] | None = None,
+    include_dirs: Iterable[StrPath] = (),
+    flags: Iterable[str] = (),
+    core: str | None = None,
+) -> "Operator":
+    """Compiles a folder with op_host/ and op_kernel/. `name` chooses among several operators in it.
+
+    The other arguments are those of `ascsim.load`. Raises CompileError if the source does not compile.
+    """
+    return Operator(Path(folder).absolute(), name, read_options(defines, include_dirs, flags, core))
+
+
+class _Project(NamedTuple):
+    """What is built for one chip."""
+
+    host: HostProgram
+    definition: Definition
+    kernels: KernelBuilds
+    options: Options
+
+
+class Operator:
+    """Call it with the inputs, and with attributes by name. It returns one array, or a tuple of them."""
+
+    def __init__(self, folder: Path, name: str | None, options: Options) -> None:
+        find_sources(folder, "op_kernel")
+        self._folder = folder
+        self._wanted = name
+        self._options = options
+        self._projects: dict[str, _Project] = {}
+        _, definition, kernels, _ = self._project()
+        self.name = definition.name
+        self.inputs = tuple(parameter.name for parameter in definition.inputs)
+        self.outputs = tuple(parameter.name for parameter in definition.outputs)
+        self.attributes = {a.name: None if a.required else a.default for a in definition.attributes}
+        # Where no call could need another build, a compile error need not wait for one.
+        if definition.is_for_chip and len(definition.combinations) == 1 and len(kernels.keys()) == 1:
+            self.compile()
+
+    def __repr__(self) -> str:
+        return f"<operator {self.name}({', '.join([*self.inputs, *self.attributes])}) -> {', '.join(self.outputs)}>"
+
+    def __call__(self, /, *inputs: Any, out: Any = None, tiling: Tiling | None = None, **named: Any) -> Any:
+        """`out` has arrays to write the outputs to. With `tiling`, the tiling function is not run."""
+        host, definition, kernels, options = self._declared_project()
+        call = Call(definition, host, inputs, named, out)
+        if tiling is not None and not isinstance(tiling, Tiling):
+            raise TypeError(f"tiling= takes an ascsim.Tiling(data, blocks), not {type(tiling).__name__}")
+        outputs = list(call.outputs)
+        if definition.launch_empty or not outputs or any(t.size for tensors in outputs for t in tensors):
+            tiling = tiling or self._tile(call)
+            data = pack(tiling.data, kernels.layouts.for_key(tiling.key))
+            program = kernels.program(call.combination, tiling.key, for_current_device(options))
+            memory = LaunchMemory(definition, call, current_device().chip, tiling.workspace, data)
+            run(program, tiling.blocks, memory.arguments, memory.arrays, memory.fresh)
+            computed = (index for index, output in enumerate(definition.outputs) if output.computed_shape)
+            for index, shape in zip(computed, memory.computed_shapes(), strict=True):
+                outputs[index] = [self._cut(outputs[index][0], shape)]
+        return _results(definition, call, outputs)
+
+    def tiling(self, /, *inputs: Any, out: Any = None, **named: Any) -> Tiling:
+        """What the tiling function decides for this call. No kernel is run."""
+        host, definition, kernels, _ = self._declared_project()
+        tiling = self._tile(Call(definition, host, inputs, named, out))
+        return replace(tiling, data=unpack(tiling.data, kernels.layouts.for_key(tiling.key)))
+
+    def compile(self) -> None:
+        """Compiles the kernel for every declared combination of types and every tiling key that it tests."""
+        _, definition, kernels, options = self._declared_project()
+        for combination in definition.combinations:
+            for key in kernels.keys():  # noqa: SIM118
+                kernels.program(combination, key, for_current_device(options))
+
+    def _tile(self, call: Call) -> Tiling:
+        if not self._project().definition.tiles:
+            raise TilingError(f"{self.name} has no tiling function: add SetTiling, or pass tiling=")
+        answer = call.ask("tile")
+        if not 1 <= answer["blocks"] <= MAX_BLOCKS:
+            raise TilingError(
+                f"the tiling function of {self.name} left the block count at {answer['blocks']}; "
+                f"SetBlockDim must make it from 1 to {MAX_BLOCKS}"
+            )
+        return Tiling(bytes(answer["data"]), answer["blocks"], answer["key"], answer["workspace"])
+
+    def _cut(self, output: Array, shape: tuple[int, ...]) -> Array:
+        if math.prod(shape) > output.size:
+            raise ValueError(f"{self.name} reports the shape {list(shape)} for {output.size} elements")
+        return output.reshape(-1)[: math.prod(shape)].reshape(shape)
+
+    def _declared_project(self) -> _Project:
+        project, chip = self._project(), current_device().chip
+        if not project.definition.is_for_chip:
+            raise ValueError(
+                f"{self.name} is declared for {', '.join(project.definition.chips) or 'no chip'}, and not for "
+                f'{chip.soc}: choose another chip, or add AICore().AddConfig("{config_names(chip)[0]}")'
+            )
+        return project
+
+    def _project(self) -> _Project:
+        chip = current_device().chip
+        if chip.soc not in self._projects:
+            options = replace(self._options, chip=chip.soc)
+            host = HostProgram(self._folder, options)
+            described = host.ask(self._folder.name, "describe")
+            definition = Definition(self._choose(described["operators"]), chip)
+            kernels = KernelBuilds(self._folder, definition, described, options)
+            own = parse(kernels.source.build_flags(definition.name)).options
+            options = replace(
+                options,
+                preprocessor=(*own.preprocessor, *options.preprocessor),
+                auto_sync=own.auto_sync and options.auto_sync,
+            )
+            self._projects[chip.soc] = _Project(host, definition, kernels, options)
+        return self._projects[chip.soc]
+
+    def _choose(self, operators: list[Any]) -> Any:
+        found = [each for each in operators if self._wanted in (None, each["name"])]
+        if len(found) == 1:
+            return found[0]
+        if not operators:
+            raise ValueError(f"{self._folder / 'op_host'} defines no operator: it has no OP_ADD")
+        names = ", ".join(each["name"] for each in operators)
+        problem = "choose one with name=" if self._wanted is None else f"{self._wanted!r} is not one of them"
+        raise ValueError(f"{self._folder} has the operators {names}; {problem}")
+
+
+def _results(definition: Definition, call: Call, outputs: list[list[Array]]) -> Any:
+    """What the caller gave comes back as it is, and the rest as tensors if any argument was one."""
+    arguments = [
+        item for value in call.given for item in (value if isinstance(value, (list, tuple)) else [value])
+    ]
+    convert = _to_torch if any(map(is_torch, arguments)) else np.asarray
+    results = []
+    for output, given, arrays in zip(
+        definition.outputs, call.given[len(definition.inputs) :], outputs, strict=True
+    ):
+        if given is not None and not output.computed_shape:
+            results.append(given)
+        else:
+            results.append([convert(a) for a in arrays] if output.is_list else convert(arrays[0]))
+    return results[0] if len(results) == 1 else tuple(results)
+
+
+def _to_torch(array: Array) -> Any:
+    import torch  # type: ignore[import-not-found,unused-ignore]
+
+    if array.dtype.name in np.sctypeDict and array.dtype.isbuiltin == 1:
+        return torch.from_numpy(array)
+    return torch.from_numpy(array.view(f"i{array.itemsize}")).view(getattr(torch, array.dtype.name))

@@ -1,0 +1,77 @@
+"""The global memory of an operator's launch, and the addresses that its entry takes."""
+
+import ctypes
+import sys
+from collections.abc import Sequence
+
+import numpy as np
+
+from ascsim.chips import Chip
+from ascsim.cxx.operators.call import Call
+from ascsim.cxx.operators.definition import Definition
+from ascsim.cxx.operators.host import TilingError
+from ascsim.engine.arrays import Array
+
+_SHAPE_WORDS = 9  # for an output whose shape the kernel computes: its rank, and up to 8 extents
+_TILING_ALIGNMENT = 8
+_warned: set[str] = set()
+
+
+class LaunchMemory:
+    def __init__(self, definition: Definition, call: Call, chip: Chip, workspace: int, tiling: bytes) -> None:
+        self.arrays: dict[str, Array] = {}
+        self.fresh: list[str] = []
+        self._operator = definition.name
+        addresses = []
+        for index, (parameter, tensors) in enumerate(zip(definition.parameters, call.tensors, strict=True)):
+            names = [
+                f"{parameter.name}[{i}]" if parameter.is_list else parameter.name for i in range(len(tensors))
+            ]
+            pointers = [
+                self._add(name, t, index in call.fresh) for name, t in zip(names, tensors, strict=True)
+            ]
+            if parameter.is_list and tensors:
+                pointers = [self._add(f"{parameter.name}'s list", _list_words(tensors))]
+            addresses.append(pointers[0] if pointers else 0)
+        self._shapes = np.zeros((sum(o.computed_shape for o in definition.outputs), _SHAPE_WORDS), np.uint64)
+        if self._shapes.size:
+            addresses.append(self._add("output shapes", self._shapes))
+        addresses.append(self._add_workspace(workspace, chip) if workspace else 0)
+        padded = bytearray(tiling + bytes(-len(tiling) % _TILING_ALIGNMENT))
+        addresses.append(self._add("tiling", np.frombuffer(padded, np.uint8)))
+        self.arguments = (ctypes.c_uint64 * len(addresses))(*addresses)
+
+    def _add(self, name: str, array: Array, fresh: bool = False) -> int:
+        while self.arrays.get(name, array) is not array:
+            name += "'"
+        self.arrays[name] = array
+        self.fresh += [name] if fresh else []
+        return int(array.ctypes.data)
+
+    def _add_workspace(self, size: int, chip: Chip) -> int:
+        system = chip.platform["system_workspace_mib"] << 20
+        if size > chip.gm_bytes:
+            raise TilingError(
+                f"{self._operator} asks for a workspace of {size} bytes, more than {chip.soc} has"
+            )
+        if size < system and self._operator not in _warned:
+            _warned.add(self._operator)
+            print(
+                f"warning: {self._operator} asks for a workspace of {size} bytes. On a chip the first {system} "
+                "are the system's, so add GetLibApiWorkSpaceSize(). Here it gets both.",
+                file=sys.stderr,
+            )
+        user = size - system if size >= system else size
+        whole = np.zeros(system + user + 1, np.uint8)  # the spare byte gives an empty part an address
+        self._add("workspace", np.ndarray(user, np.uint8, whole, system), fresh=True)
+        return self._add("system workspace", whole[:system])
+
+    def computed_shapes(self) -> list[tuple[int, ...]]:
+        """What the kernel reported. A rank's upper bits only say how wide the words are."""
+        return [tuple(words[1 : 1 + (words[0] & 0x7F)]) for words in self._shapes.tolist()]
+
+
+def _list_words(tensors: Sequence[Array]) -> Array:
+    """As ListTensorDesc reads it."""
+    shapes = [word for i, t in enumerate(tensors) for word in (t.ndim | i << 32, *(t.shape or (1,)))]
+    return np.array([8 * (1 + len(shapes)), *shapes, *(t.ctypes.data for t in tensors)], np.uint64)
