@@ -16,6 +16,18 @@ def test_copy_follows_its_mask_and_strides():
     np.testing.assert_array_equal(out, expected)
 
 
+def test_copy_in_counter_mode_moves_the_masks_count_in_each_repeat():
+    def body(dst, src):
+        asc.set_mask_count()
+        asc.copy(dst, src, 147, 2, asc.CopyRepeatParams(1, 2, 10, 1))
+        asc.set_mask_norm()
+
+    out, x = np.zeros(320, "i2"), np.arange(320, dtype="i2")
+    run(body, out, x)
+    expected = x.reshape(10, 2, 16).swapaxes(0, 1).reshape(2, 160) * (np.arange(160) < 147)
+    np.testing.assert_array_equal(out, expected.ravel())
+
+
 def test_the_950_duplicates_an_element_of_a_tensor():
     out = np.zeros(50, "i8")
     run(lambda d, x: asc.duplicate(d, x[3], 49), out, np.arange(8), chip="950")

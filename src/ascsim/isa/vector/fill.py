@@ -10,6 +10,7 @@ from ascsim.isa.microops import Function
 from ascsim.isa.plan import Plan
 from ascsim.isa.signature import U8, U16, U32, U64, Forms, Local, ScalarT, Static, Template, struct
 from ascsim.isa.target import ARCH_310P, ARCH_950
+from ascsim.isa.vector import masks
 from ascsim.isa.vector.coverage import BLOCKS_PER_REPEAT, Layout, lanes_per_repeat
 from ascsim.isa.vector.lanes import (
     CountLanes,
@@ -90,6 +91,22 @@ def _copied(
     )
 
 
+def _copy_counted(plan: Plan, dst: Tensor, src: Tensor, lanes: Lanes) -> None:
+    """Unlike arithmetic, Copy keeps its repeats in counter mode, and the mask counts the elements of each."""
+    width, size = lanes_per_repeat(dst.dtype), dst.dtype.size
+    lanes.cover(plan, width)
+    per_block = width // BLOCKS_PER_REPEAT
+    whole, rest = plan[masks.MASK_LOW] // per_block, plan[masks.MASK_LOW] % per_block
+    out, value = (
+        tensor.expect(Memory.UB).view(
+            (lanes.repeats, whole, per_block), (repeat * BLOCK_BYTES, block * BLOCK_BYTES, size)
+        )
+        for tensor, (block, repeat) in zip((dst, src), lanes.strides or (), strict=True)
+    )
+    plan.copy(Pipe.V, out, value)
+    plan.copy(Pipe.V, out[:, whole, :rest], value[:, whole, :rest])
+
+
 @vector(since(a2=(*WORDS, t.bfloat16), v950=_FILLED[ARCH_950]))
 def copy(
     plan: Plan,
@@ -101,6 +118,9 @@ def copy(
     if lanes.is_count and plan.chip.arch != ARCH_950:
         raise unsupported(f"{plan.chip.soc} does not have the form with a count", "pass a mask and repeats")
     (dst, unpacked), (src, _) = _unpacked(dst, lanes), _unpacked(src, lanes)
+    if not lanes.is_count and masks.in_counter_mode(plan):
+        _copy_counted(plan, dst, src, unpacked)
+        return
     for out, value in unpacked.views(plan, dst, src):
         plan.copy(Pipe.V, out, value)
 
