@@ -51,8 +51,16 @@ def fill(count, scalar):
     values = ub(asc.float32, 0, count)
     for index in range(count if scalar else 0):
         values.set_value(index, 1.0)  # ELEMENTS
-    for _ in range(0 if scalar else 200):
+    for _ in range(0 if scalar else 1):
         asc.duplicate(values, 1.0, count)
+
+
+@asc.jit
+def chatter():
+    for _ in range(100):
+        for _ in range(50):
+            asc.set_mask_norm()
+        asc.duplicate(ub(asc.float32, 0, 8), 1.0, 8)
 
 
 @asc.jit

@@ -25,7 +25,7 @@ _WORKER = "import sys; sys.path[:] = sys.argv[2:]; from ascsim.engine.workers im
 
 class Workers(Protocol):
     def map(self, function: Callable[[_T], _R], items: Sequence[_T]) -> Iterator[tuple[int, _R | Exception]]:
-        """Each item's index and result, as they finish. A task that fails gives its exception as the result."""
+        """Each item's index and result, as they finish. A task that fails gives its exception."""
 
 
 def workers(jobs: int | None = None, scheduler: str | None = None) -> AbstractContextManager[Workers]:

@@ -1,4 +1,4 @@
-"""What a configuration costs, from the chip's rates alone. This takes microseconds, and a simulation seconds."""
+"""What a configuration costs, from the chip's rates alone. This is far quicker than a simulation."""
 
 from typing import NamedTuple
 

@@ -38,6 +38,12 @@ def _depths(config: MatmulConfig, problem: Shape) -> list[int]:
     return depths
 
 
+def _waves(config: MatmulConfig, problem: Shape) -> int:
+    """The blocks of the core that has most."""
+    in_tiles = problem.in_tiles(config.l1_tile)
+    return ceil_div(in_tiles.m * in_tiles.n, config.chip.cube_cores)
+
+
 def _with_depth(config: MatmulConfig, l1_depth: int, l0_depth: int) -> MatmulConfig:
     return replace(
         config, l1_tile=config.l1_tile._replace(k=l1_depth), l0_tile=config.l1_tile._replace(k=l0_depth)
@@ -72,18 +78,16 @@ def tiles(default: MatmulConfig, problem: Shape) -> Iterator[MatmulConfig]:
             )
             config = next(c for c in _stores(config) if m * n * c.policy.l0c_stages <= area)
             yield config
-            if (
-                2 * depth >= problem.k
-                and ceil_div(problem.m, m) * ceil_div(problem.n, n) > default.chip.cube_cores
-            ):
+            if 2 * depth >= problem.k and _waves(config, problem) > 1:
                 yield _with_policy(config, enable_l1_resident=True)
 
 
 def _buffering(config: MatmulConfig, problem: Shape) -> Iterator[MatmulConfig]:
-    l1, l0 = config.l1_tile.k, config.l0_tile.k
+    l1, l0, waves = config.l1_tile.k, config.l0_tile.k, _waves(config, problem)
     depths = [depth for depth in _depths(config, problem) if l1 // 2 <= depth <= 2 * l1]
     for depth, (a, b) in product(depths, _L1_STAGES[:3]):
-        yield _with_policy(_with_depth(config, depth, min(l0, depth)), l1a_stages=a, l1b_stages=b)
+        if a <= max(waves * ceil_div(problem.k, depth), 2):  # more would never be filled
+            yield _with_policy(_with_depth(config, depth, min(l0, depth)), l1a_stages=a, l1b_stages=b)
     for depth, stages in (2 * l0, 2), (l0 // 2, 2), (l0 // 2, 3):
         if config.granule.k <= depth <= l1:
             yield _with_policy(_with_depth(config, l1, depth), l0a_stages=stages, l0b_stages=stages)
@@ -98,7 +102,7 @@ def _policies(config: MatmulConfig, problem: Shape) -> Iterator[MatmulConfig]:
     yield from (replace(config, policy=policy) for policy in policies)
 
     in_tiles = problem.in_tiles(config.l1_tile)
-    if in_tiles.m * in_tiles.n > config.chip.cube_cores:  # so that a core has a second block
+    if _waves(config, problem) > 1:
         for a, b in _L1_STAGES:
             if in_tiles.k <= max(a, b) and min(a, b) >= min(in_tiles.k, 2):
                 yield _with_policy(config, enable_l1_resident=True, l1a_stages=a, l1b_stages=b)
@@ -107,7 +111,7 @@ def _policies(config: MatmulConfig, problem: Shape) -> Iterator[MatmulConfig]:
 def _swizzles(config: MatmulConfig, problem: Shape) -> Iterator[MatmulConfig]:
     """With one wave of blocks, or one row of them, the order changes next to nothing."""
     in_tiles = problem.in_tiles(config.l1_tile)
-    if min(in_tiles.m, in_tiles.n) > 1 and in_tiles.m * in_tiles.n > config.chip.cube_cores:
+    if min(in_tiles.m, in_tiles.n) > 1 and _waves(config, problem) > 1:
         for offset, direction in product(_SWIZZLE_OFFSETS, (0, 1)):
             if offset <= in_tiles[direction]:
                 yield replace(config, scheduler=BlockSwizzle(offset, direction))

@@ -1,7 +1,7 @@
 """A tuning result in words: the ranked table, and the winner for CATLASS and for `ascsim matmul`."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 
 from ascsim.gemm.config import MatmulConfig
 from ascsim.gemm.policy import MmadPingpong
@@ -24,7 +24,7 @@ _VERDICTS = {
 
 
 def catlass_lines(config: MatmulConfig) -> list[str]:
-    policy, swizzle = config.policy, swizzle_of(config)
+    policy, (offset, direction) = config.policy, astuple(swizzle_of(config))
     arguments = ", ".join(str(value).lower() for value in asdict(policy).values())
     l1, l0 = (", ".join(f"Int<{side}>" for side in tile) for tile in (config.l1_tile, config.l0_tile))
     return [
@@ -32,7 +32,7 @@ def catlass_lines(config: MatmulConfig) -> list[str]:
         f"using DispatchPolicy = Gemm::{type(policy).__name__}<ArchTag, {arguments}>;",
         f"using L1TileShape = Shape<{l1}>;",
         f"using L0TileShape = Shape<{l0}>;",
-        f"using BlockScheduler = Gemm::Block::GemmIdentityBlockSwizzle<{swizzle.offset}, {swizzle.direction}>;",
+        f"using BlockScheduler = Gemm::Block::GemmIdentityBlockSwizzle<{offset}, {direction}>;",
     ]
 
 
@@ -72,7 +72,7 @@ def _row(rank: int, trial: Trial, default: Trial | None) -> tuple[str, ...]:
         f"{trial.cube_ratio:.0%}",
         str(config.l1_tile),
         str(config.l0_tile.k),
-        f"{policy.l1a_stages}+{policy.l1b_stages} {policy.l0a_stages}+{policy.l0b_stages} {policy.l0c_stages}",
+        "{l1a_stages}+{l1b_stages} {l0a_stages}+{l0b_stages} {l0c_stages}".format(**asdict(policy)),
         f"{swizzle.offset},{swizzle.direction}",
         ", ".join(["preload" if policy.preload_stages else "pingpong", *switches])
         + " (default)" * (trial is default),
