@@ -19,7 +19,9 @@ def test_run_profiles_every_launch_with_its_source(cli, programs, tmp_path):
     assert "// the product" in (folder / "profile.html").read_text()
 
 
-@pytest.mark.parametrize(("scene", "status", "text"), [("plain", 0, "aiv_vec_ratio"), ("race", 3, "No duration")])
+@pytest.mark.parametrize(
+    ("scene", "status", "text"), [("plain", 0, "aiv_vec_ratio"), ("race", 3, "No duration")]
+)
 def test_a_built_program_has_written_its_profile_when_it_ends(execute, built, tmp_path, scene, status, text):
     result = execute(built, scene, cwd=tmp_path, ASCSIM_PROFILE="out")
     assert result.returncode == status

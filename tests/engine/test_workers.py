@@ -56,7 +56,10 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
-        with pytest.raises(OSError, match=f"cannot reach a Dask scheduler at {address}"), workers(scheduler=address):
+        with (
+            pytest.raises(OSError, match=f"cannot reach a Dask scheduler at {address}"),
+            workers(scheduler=address),
+        ):
             pass
 
 

@@ -18,7 +18,8 @@ from typing import Any, Protocol, TypeVar
 from ascsim._version import __version__
 from ascsim.engine.device import usable_processors
 
-_T, _R = TypeVar("_T"), TypeVar("_R")
+_T = TypeVar("_T")
+_R = TypeVar("_R")
 _CONNECT_SECONDS = 10
 _WORKER = "import sys; sys.path[:] = sys.argv[2:]; from ascsim.engine.workers import _serve; _serve()"
 
@@ -92,14 +93,16 @@ class _Processes(AbstractContextManager[Workers]):
             return process.wait()
 
     def map(self, function: Callable[[_T], _R], items: Sequence[_T]) -> Iterator[tuple[int, _R | Exception]]:
-        waiting, running = deque(enumerate(items)), {}
+        waiting = deque(enumerate(items))
+        running: dict[Any, int] = {}
         while waiting or running:
             while waiting and len(running) < self._limit:
                 connection = self._idle.pop() if self._idle else self._start()
                 running[connection], item = waiting.popleft()
                 with suppress(ConnectionError):  # a worker that has died is noticed below
                     connection.send((function, item, __version__))
-            for connection in wait(list(running)):
+            ready: list[Any] = wait(list(running))
+            for connection in ready:
                 try:
                     result = connection.recv()
                     self._idle.append(connection)
@@ -120,7 +123,7 @@ class _Cluster:
         # Bound, so that Dask does not take an item's tuples and lists apart.
         tasks = (partial(_attempt, function, item, __version__) for item in items)
         futures = {self._client.submit(task, pure=False): index for index, task in enumerate(tasks)}
-        for future in as_completed(futures):  # type: ignore[no-untyped-call]
+        for future in as_completed(futures, loop=self._client.loop):  # type: ignore[no-untyped-call]
             try:
                 result = future.result()
             except Exception as error:

@@ -55,8 +55,15 @@ def test_one_default_tile_is_spread_over_the_cores(in_process):
 
 
 def test_every_respect_is_searched(in_process):
-    configs = [trial.config for trial in gemm.tune(1500, 2000, 256, "float16", trials=40, verify=False).trials]
-    for respect in (lambda c: c.l1_tile[:2], lambda c: type(c.policy), lambda c: c.policy.l1a_stages, lambda c: c.scheduler.offset):
+    configs = [
+        trial.config for trial in gemm.tune(1500, 2000, 256, "float16", trials=40, verify=False).trials
+    ]
+    for respect in (
+        lambda c: c.l1_tile[:2],
+        lambda c: type(c.policy),
+        lambda c: c.policy.l1a_stages,
+        lambda c: c.scheduler.offset,
+    ):
         assert len(set(map(respect, configs))) > 1
 
 
@@ -64,7 +71,12 @@ def test_every_respect_is_searched(in_process):
     ("chip", "dtype", "problem", "options"),
     [
         ("950", "float16", (100, 9000, 200), {}),
-        ("950", "float32", (300, 200, 700), {"a_order": "column", "policy": gemm.MmadPingpong(use_hf32=True)}),
+        (
+            "950",
+            "float32",
+            (300, 200, 700),
+            {"a_order": "column", "policy": gemm.MmadPingpong(use_hf32=True)},
+        ),
         ("950", "float8_e4m3fn", (500, 300, 500), {}),
         ("A2", "int8", (700, 900, 500), {"b_order": "column"}),
         ("A2", "float32", (5000, 40, 90), {"bias": True}),
@@ -72,7 +84,9 @@ def test_every_respect_is_searched(in_process):
 )
 def test_candidates_are_valid_and_never_beat_their_bound(chip, dtype, problem, options):
     problem, draw = gemm.Shape(*problem), random.Random(0)
-    starts = [c for c in space.tiles(gemm.configure(chip, dtype, **options), problem) if steps(c, problem) < 150]
+    starts = [
+        c for c in space.tiles(gemm.configure(chip, dtype, **options), problem) if steps(c, problem) < 150
+    ]
     for start in draw.sample([c for c in starts if not c.overflows()], 10):
         moved = [c for move in space.MOVES.values() for c in move(start, problem) if not c.overflows()]
         for config in moved:
@@ -93,7 +107,9 @@ def test_wrong_values_are_told_and_not_recommended(in_process, monkeypatch):
 
 
 def test_the_using_lines_follow_the_order_of_catlass():
-    policy = gemm.MmadPreloadAsyncWithCallback(1, 3, 4, 2, 2, 1, enable_unit_flag=True, enable_l1_resident=True)
+    policy = gemm.MmadPreloadAsyncWithCallback(
+        1, 3, 4, 2, 2, 1, enable_unit_flag=True, enable_l1_resident=True
+    )
     config = gemm.configure("A2", policy=policy, l1_tile=(32, 64, 128), scheduler=gemm.BlockSwizzle(4, 1))
     assert text.catlass_lines(config) == [
         "using ArchTag = Arch::AtlasA2;",

@@ -43,7 +43,12 @@ CASES = {
         lambda: timed_matmul(4096, 4096, 256, enable_unit_flag=True),
         None,
     ),
-    "bursts of 32 bytes": ("short-bursts", lambda: bursts(1), lambda: bursts(16), (profiled.gather_rows, "BURSTS")),
+    "bursts of 32 bytes": (
+        "short-bursts",
+        lambda: bursts(1),
+        lambda: bursts(16),
+        (profiled.gather_rows, "BURSTS"),
+    ),
     "tiles of 1 KiB": ("small-transfers", lambda: timed_exp(1, 256, 384), lambda: timed_exp(1), None),
     "a stride of 16 blocks": (
         "bank-conflicts",
@@ -95,7 +100,10 @@ def test_a_scalar_unit_that_only_issues_is_told_so():
         (lambda: timed(profiled.strided, 1, 1), "V"),
         (lambda: timed(profiled.fill, 1, 4096, True), "S"),
         (lambda: timed_matmul(2048, 1024, 4096), "M"),
-        (lambda: timed_matmul(256, 256, 4096, l1a_stages=1, l1b_stages=1, l0a_stages=1, l0b_stages=1), "waiting"),
+        (
+            lambda: timed_matmul(256, 256, 4096, l1a_stages=1, l1b_stages=1, l0a_stages=1, l0b_stages=1),
+            "waiting",
+        ),
     ],
 )
 def test_the_bottleneck_is_named(launch, name):

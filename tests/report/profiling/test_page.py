@@ -44,7 +44,9 @@ def show(browser, tmp_path):
     page, problems, address = browser.new_page(offline=True), [], (tmp_path / "profile.html").as_uri()
     page.on("pageerror", problems.append)
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("request", lambda request: request.url.startswith((address, "blob:")) or problems.append(request.url))
+    page.on(
+        "request", lambda request: request.url.startswith((address, "blob:")) or problems.append(request.url)
+    )
     page.set_default_timeout(120_000)
 
     def opened(*launches):
@@ -98,7 +100,9 @@ def test_a_row_is_as_full_as_its_pipe_is_busy(show, tiles):
 
 
 def test_one_launch_is_shown_at_a_time(show):
-    page = show(timed(profiled.racy, 1, np.zeros(64, np.float32)), timed_exp(), timed(profiled.fill, 1, 99, True))
+    page = show(
+        timed(profiled.racy, 1, np.zeros(64, np.float32)), timed_exp(), timed(profiled.fill, 1, 99, True)
+    )
     assert "No duration" in page.inner_text("#launch-1")
     assert "error[race]" in page.inner_text("#findings")
     for number, kernel, pipe in (2, "exp", "V"), (3, "fill", "S"):
@@ -110,7 +114,7 @@ def test_one_launch_is_shown_at_a_time(show):
 
 def test_names_paths_and_source_stay_text(show, tmp_path):
     markup = "</script><img src=x onerror=document.title=1> {{ 7 * 7 }} <!-- & \"' 核"
-    source = tmp_path / "<b id=bold>\udcff\".py"
+    source = tmp_path / '<b id=bold>\udcff".py'
     source.write_text(
         "import ascsim.lang as asc\nfrom kernels import gm, ub\n"
         "def kernel(x, racy):\n"

@@ -37,15 +37,25 @@ def test_a_launch_is_summed_up_under_the_names_of_msprof(tmp_path, capsys):
     for name in "Task Duration(us)", "Block Dim", "aiv_time(us)", "aiv_vec_time(us)", "aiv_mte2_ratio":
         assert row[name] in printed.err.split(name)[1].split()[0]
     assert float(row["Task Duration(us)"]) == pytest.approx(launch.duration_us, abs=1e-3)
-    assert float(row["aiv_vec_time(us)"]) == pytest.approx(launch.timeline.cores.busy[:, Pipe.V].mean(), abs=1e-3)
+    assert float(row["aiv_vec_time(us)"]) == pytest.approx(
+        launch.timeline.cores.busy[:, Pipe.V].mean(), abs=1e-3
+    )
     assert "estimates" in printed.err
     assert "uncalibrated" not in printed.err
-    assert sorted(path.name for path in (tmp_path / "new").iterdir()) == ["op_summary.csv", "profile.html", "trace.json"]
+    assert sorted(path.name for path in (tmp_path / "new").iterdir()) == [
+        "op_summary.csv",
+        "profile.html",
+        "trace.json",
+    ]
 
 
 def test_an_uncalibrated_chip_says_so_everywhere(tmp_path, capsys):
     ascsim.profile(timed_exp(chip="310P"), tmp_path)
-    for text in capsys.readouterr().err, (tmp_path / "profile.html").read_text(), (tmp_path / "trace.json").read_text():
+    for text in (
+        capsys.readouterr().err,
+        (tmp_path / "profile.html").read_text(),
+        (tmp_path / "trace.json").read_text(),
+    ):
         assert "Ascend310P3 is uncalibrated" in text
 
 
@@ -79,7 +89,9 @@ def test_the_trace_has_each_copy_once_and_no_overlap(tmp_path, blocks):
     assert len({e["pid"] for e in loads}) == min(blocks, 48)  # later blocks reuse the cores
     assert all(a[1] <= b[0] for slices in threads.values() for a, b in pairwise(slices))
     total = launches[0].duration_us + launches[2].duration_us
-    assert max(end for slices in threads.values() for _, end in slices) / 1000 == pytest.approx(total, abs=0.01)
+    assert max(end for slices in threads.values() for _, end in slices) / 1000 == pytest.approx(
+        total, abs=0.01
+    )
 
 
 def test_a_launch_with_an_error_has_its_finding_and_no_time(tmp_path, capsys):
@@ -100,7 +112,10 @@ def test_an_empty_kernel_and_an_empty_run_have_profiles(tmp_path):
 def test_of_many_launches_all_are_listed_and_each_kernel_has_details(tmp_path):
     profile = profile_of(*[timed_exp(1, 64, 1)] * 300, timed(profiled.fill, 1, 8, False))
     profile.write(tmp_path)
-    assert [launch.number for launch in profile.launches if launch.details] == [*range(1, DETAILED_LAUNCHES + 1), 301]
+    assert [launch.number for launch in profile.launches if launch.details] == [
+        *range(1, DETAILED_LAUNCHES + 1),
+        301,
+    ]
     assert len(rows_of(tmp_path)) == 301
     assert "300 launches" in str(profile)
     assert len(str(profile).splitlines()) < 40
