@@ -16,7 +16,9 @@ def kernels():
 
 
 def test_16_bit_floats_round_once_to_nearest_even(kernels):
-    x = np.array([1 + 2**-11 + 2**-40, 1 + 2**-11, 65519.99, 65520, 2**-25, 3 * 2**-25, -0.1, np.nan, -np.inf])
+    x = np.array(
+        [1 + 2**-11 + 2**-40, 1 + 2**-11, 65519.99, 65520, 2**-25, 3 * 2**-25, -0.1, np.nan, -np.inf]
+    )
     h, b = np.zeros(x.size, np.float16), np.zeros(x.size, ml_dtypes.bfloat16)
     kernels.narrow[1](x, h, b, x.size)
     with np.errstate(over="ignore"):

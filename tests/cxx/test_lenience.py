@@ -14,7 +14,7 @@ struct Block { int tiles; };
 extern "C" __global__ __vector__ void remainders(__gm__ int* out, int tiles) {
     const Block next{tiles};
     constexpr int three = 3;
-    static_assert(7 % three == 1);
+    static_assert(7 % three == 1 && 7%three == 1);
     const int first = 7 % next.tiles;
     out[0] = tiles > 0 ? first : -1;
 }

@@ -3,13 +3,13 @@
 import re
 
 import pytest
-from ascsim.engine.errors import CompileError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ascsim.chips import find_chip
 from ascsim.cxx.preprocessed import Preprocessed
 from ascsim.cxx.rewrite import find_kernels, rewrite_device, rewrite_host
+from ascsim.engine.errors import CompileError
 
 CONFIGURE = "::ascsim::glue::Configure"
 

@@ -101,6 +101,11 @@ def test_an_event_id_that_the_chip_lacks(chip, event_id):
     only(kernel, "flag-misuse", chip=chip)
 
 
+@pytest.mark.parametrize(("core", "expected"), [("vector", ["warning[flag-misuse]"] * 2), ("mix", [])])
+def test_a_flag_of_the_other_kind_of_core_is_suspect_outside_a_mix_kernel(core, expected):
+    assert verdicts(findings_of(lambda: sync("MTE2_MTE1"), core=core)) == expected
+
+
 def queue(buffers=1, depth=1, pipe=None):
     made = asc.TQue(asc.TPosition.VECIN, depth)
     (pipe or asc.TPipe()).init_buffer(made, buffers, 256)

@@ -19,4 +19,4 @@ _DIVISOR = re.compile(rf"%=? *({_PATH})(?=\s*(?:[;,)\]}}?*/%&|^=!>]|\+(?!\+)|-(?
 def remainder_edits(source: Preprocessed) -> Iterator[Edit]:
     for match in _DIVISOR.finditer(source.user_code):
         if not match[1].isupper():  # a constant, which a template's signature may depend on
-            yield Edit(*match.span(1), f"::ascsim::glue::Modulus({match[1]})")
+            yield Edit(*match.span(1), f" ::ascsim::glue::Modulus({match[1]})")  # `%:` is a digraph

@@ -56,7 +56,7 @@ def _misaligned(raw: Raw) -> Draft:
     at, (address, alignment) = raw.first, raw.numbers
     return Draft(
         "misaligned",
-        f"{at.instruction} needs {at.operand} on a {alignment}-byte boundary, and it starts at {address:#06x}",
+        f"{at.instruction} needs {at.operand} on a {alignment}-byte boundary, not at {address:#06x}",
         [at.access],
         f"keep offsets into {at.memory_name} to multiples of {alignment} bytes",
     )

@@ -91,6 +91,10 @@ def _flag(plan: Plan, action: Action, source: Pipe, destination: Pipe, event_id:
     if plan.target.has_pipe(source) and plan.target.has_pipe(destination):
         own, other = (source, destination) if action is Action.SET_FLAG else (destination, source)
         plan.control(action, own, other, event_id)
+    elif not plan.target.kind.is_mix:
+        missing = destination if plan.target.has_pipe(source) else source
+        message = f"this kernel's cores have no {missing.name} pipe, so the flag orders nothing"
+        plan.note("flag-misuse", message, severity="warning")
 
 
 @instruction()

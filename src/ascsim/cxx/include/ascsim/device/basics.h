@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 
 #include "abi.h"
