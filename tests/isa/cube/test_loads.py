@@ -124,6 +124,13 @@ def test_load_with_transpose_turns_whole_squares(dtype, side):
     np.testing.assert_array_equal(with_loaded_b("A2", b, stored, load_b, dtype), b)
 
 
+def test_load_with_transpose_v2_gathers_a_square_from_fractals_that_are_apart():
+    b = whole_numbers((32, 64), np.int8)
+    params = asc.LoadData2dTransposeParamsV2(0, 2, src_stride=1, dst_gap=1, src_frac_gap=1)
+    seen = with_loaded_b("950", b, zz(b), lambda dst, src: asc.load_data_with_transpose(dst, src, params))
+    np.testing.assert_array_equal(seen, b)
+
+
 @pytest.mark.parametrize("chip", ["A2", "950"])
 @pytest.mark.parametrize("dtype", [np.float16, np.float32])
 def test_load_3d_transposes_plain_matrices(chip, dtype):

@@ -216,6 +216,11 @@ def load_data_with_transpose(plan: Plan, dst: Local, src: Local, params: LoadDat
 def _load_with_transpose_v2(plan: Plan, dst: Local, src: Local, params: LoadData2dTransposeParamsV2) -> None:
     """Transposes squares into L0B, with the source's positions given in single fractals."""
     _expect_transposable(plan, dst, src)
+    if src.dtype.bits == 32:
+        raise unsupported(
+            f"the manual does not say how the four fractals of {src.dtype} in a repeat are laid out",
+            "use LoadData with LoadData2DParamsV2 and ifTranspose",
+        )
     src_steps = (_stride(params.src_stride, params.addr_mode), params.src_frac_gap + 1)
     dst_steps = (params.dst_gap + 1, params.dst_frac_gap + 1)
     _transpose_run(plan, dst, src, params.repeat_times, params.start_index, src_steps, dst_steps)

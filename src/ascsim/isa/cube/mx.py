@@ -75,7 +75,7 @@ def _scaled(plan: Plan, tensor: Tensor, matrix: View, k: Int) -> View:
     plan.copy(Pipe.M, scales, stored.view(scales.shape, strides))
     groups = values.tensor.view((tall * rows * pairs * _PAIR, GROUP))
     plan.map(Pipe.M, Function.MUL, groups, groups, scales.tensor.view((groups.shape[0], 1)))
-    return values.tensor.view((tall, rows, pairs * _PAIR, GROUP))
+    return values
 
 
 _TYPES = [(t.float32, a, b) for family in (FP8, FP4) for a in family for b in family]
