@@ -36,6 +36,7 @@ def main() -> int:
         )
 
     workloads = {
+        "C++ add of 32 KiB": add(8, 1024),
         "C++ add, tiles of 256 B": add(2048, 128),
         "C++ add, tiles of 16 KiB": add(2048, 8192),
         "C++ add on the scalar unit": add(512, 4096, scalar=True),
@@ -49,7 +50,7 @@ def main() -> int:
     for name, run in workloads.items():
         checked, timed, alone = seconds(run, False), seconds(run, True), seconds(run, "only")
         worst = max(worst, timed / checked - 1)
-        print(f"{name:30}{checked * 1000:7.0f} ms{timed / checked - 1:12.2f}x{alone / checked:12.2f}x")
+        print(f"{name:30}{checked * 1000:7.1f} ms{timed / checked - 1:12.2f}x{alone / checked:12.2f}x")
     return int(worst > _TARGET)
 
 

@@ -1,11 +1,12 @@
 """Calls the native replay: `engine/native/timing/rates.h` has the other end."""
 
 import ctypes
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascsim.chips import Chip, Pipe
+from ascsim.chips import Chip, Memory, Pipe
 from ascsim.engine.library import library
 from ascsim.engine.log import Column, Log
 from ascsim.engine.timing.costs import costs_of
@@ -21,6 +22,7 @@ _TOTALS = np.dtype(
     [("start", "<f8"), ("end", "<f8"), ("busy", "<f8", len(Pipe)), ("stall", "<f8", len(Pipe))]
 )
 _TRAFFIC_FIELDS = 7
+_MOST_FORMS_REMEMBERED = 1000
 _STUCK, _OUT_OF_MEMORY = 1, 2
 
 
@@ -40,6 +42,20 @@ def l2_bytes_per_cycle(chip: Chip) -> float:
     return float(chip.rates["l2_bytes_per_core"] * chip.cube_cores)
 
 
+@lru_cache(maxsize=32)
+def _remembered_costs(forms: bytes, layout: "np.dtype[Any]", chip: Chip) -> Column:
+    return costs_of(np.frombuffer(forms, layout), chip)
+
+
+def _costs(forms: Column, chip: Chip) -> Column:
+    """Working them out takes longer than a small launch, which is often repeated on other arrays."""
+    if len(forms) > _MOST_FORMS_REMEMBERED:
+        return costs_of(forms, chip)
+    placeless = forms.view(np.uint8).copy().view(forms.dtype)  # with its padding, unlike a plain copy
+    placeless["operands"]["address"] *= placeless["operands"]["memory"] != Memory.GM
+    return _remembered_costs(placeless.view(np.uint8).tobytes(), forms.dtype, chip)
+
+
 def replay(log: Log, chip: Chip) -> Replayed | None:
     """None if the steps wait for each other for ever, which takes an order that only a race can give."""
     own = (chip.rates[name] for name in _RATES)
@@ -47,7 +63,7 @@ def replay(log: Log, chip: Chip) -> Replayed | None:
     result = Replayed(
         np.zeros(len(log.entries), _TIMES), np.zeros(len(log.core_ends), _TOTALS), np.zeros(_TRAFFIC_FIELDS)
     )
-    job = (log.header, log.forms, log.entries, log.core_ends, rates, costs_of(log.forms, chip), *result)
+    job = (log.header, log.forms, log.entries, log.core_ends, rates, _costs(log.forms, chip), *result)
     status = library().ascsim_replay((ctypes.c_void_p * len(job))(*(part.ctypes.data for part in job)))
     if status == _OUT_OF_MEMORY:
         raise MemoryError("this computer has too little memory to time the launch")
