@@ -5,6 +5,7 @@ import numpy as np
 from ascsim.chips import Chip, Memory, Pipe
 from ascsim.engine.log import AFTER_WORK, SCALAR_WORK, TYPE_SIZES, Column, bytes_of, elements_of
 from ascsim.engine.timing.vector import vector_cycles
+from ascsim.isa.instruction import find_overload
 from ascsim.isa.steps import Action
 from ascsim.isa.vector.coverage import REPEAT_BYTES
 from ascsim.isa.views import BLOCK_BYTES
@@ -83,6 +84,13 @@ def _scalar_cycles(forms: Column, chip: Chip) -> Column:
     return cycles
 
 
+def _is_library(forms: Column) -> Column:
+    """Whether each form belongs to a high-level API, which on a chip is a long stretch of scalar code."""
+    opcodes, index = np.unique(forms["opcode"], return_inverse=True)
+    modules = (find_overload(int(opcode)).instruction.function.__module__ for opcode in opcodes)
+    return np.array([module.startswith("ascsim.isa.library") for module in modules])[index]
+
+
 def costs_of(forms: Column, chip: Chip) -> Column:
     """A `COST` for each form: see `Cost` in `engine/native/timing/rates.h`."""
     rates = chip.rates
@@ -108,6 +116,8 @@ def costs_of(forms: Column, chip: Chip) -> Column:
         costs["cycles"][chosen] = cycles
         costs["latency"][chosen] = np.where(to_gm, 0, rates.get(f"{name}_latency", rates["mte1_latency"]))
         costs["issue"][chosen] = leads * rates["instruction_cycles"]
+        if pipe in (Pipe.M, Pipe.FIX):
+            costs["issue"][chosen] += leads * _is_library(some) * rates["library_tile_cycles"]
     to_l1 = work & (forms["operands"]["memory"][:, 0] == Memory.L1)
     costs["ragged"][to_l1] = rates["ragged_block_cycles"] / BLOCK_BYTES
     costs["cycles"][forms["action"] == Action.CLEAN] = rates["store_latency"]

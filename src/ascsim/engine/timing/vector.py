@@ -98,8 +98,11 @@ def vector_cycles(forms: Column, chip: Chip) -> tuple[Column, Column]:
     real = present & (operands["memory"] < len(Memory))
     in_ub = present & (operands["memory"] == Memory.UB)
     sizes = TYPE_SIZES[operands["type"]]
+    # A step of a high-level API has a number: how many basic instructions a chip needs for it.
+    basic = np.where(np.isin(forms["action"], (Action.MAP, Action.REDUCE)), forms["numbers"][:, 0], 0)
     # Temporaries may be wider than anything on the chip.
-    widest = np.where(real.any(axis=1), (sizes * real).max(axis=1), np.minimum(sizes[:, 0], 4))
+    computed = np.minimum((sizes * present).max(axis=1), 4)
+    widest = np.maximum((sizes * real).max(axis=1), computed * ((basic > 0) | ~real.any(axis=1)))
     lanes = _REPEAT_BYTES / widest
 
     folds = np.isin(forms["action"], (Action.REDUCE, Action.SCATTER))
@@ -116,5 +119,9 @@ def vector_cycles(forms: Column, chip: Chip) -> tuple[Column, Column]:
     passage = _bank_cycles(operands, in_ub.copy(), repeats, by_rows, widest, chip) * delivers
     # Two sources and a result do not fit through every chip's ports at once, wherever they lie.
     spread = np.ceil(in_ub.sum(axis=1) * _BLOCKS / (2 * chip.rates["bank_groups"])).clip(1) * delivers
+    # A library adds up each row's repeats first, and folds only their sum.
+    folded = folds & (basic > 0)
+    chained = basic * chip.rates["library_step_cycles"] + folded * arithmetic * rows
+    arithmetic = np.maximum(arithmetic * ~folded, basic)
     cycles = repeats * np.maximum(arithmetic, passage)
-    return cycles, (cycles - repeats * np.maximum(arithmetic, spread)).clip(0)
+    return cycles + chained, (cycles - repeats * np.maximum(arithmetic, spread)).clip(0)
