@@ -20,9 +20,13 @@ __all__ = [
     "Finding",
     "KernelError",
     "Launch",
+    "Operator",
+    "Tiling",
+    "TilingError",
     "__version__",
     "device",
     "load",
+    "load_operator",
     "profile",
 ]
 

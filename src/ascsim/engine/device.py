@@ -22,6 +22,7 @@ _SWITCHES = {
 _T = TypeVar("_T")
 
 _ENTERED: ContextVar[tuple["Device", ...]] = ContextVar("ascsim_devices", default=())
+_default_chip: Chip | None = None
 
 
 def _from_environment(name: str, parse: Callable[[str], _T], wanted: str) -> _T | None:
@@ -100,8 +101,14 @@ device = Device
 
 
 @cache
-def _default_device(*_environment: str | None) -> Device:
-    return Device()
+def _default_device(chip: Chip | None, *_environment: str | None) -> Device:
+    return Device(chip)
+
+
+def set_default_chip(chip: Chip | None) -> None:
+    """For kernels outside any `with` block. With None it is ASCSIM_CHIP's again."""
+    global _default_chip
+    _default_chip = chip
 
 
 def entered_device() -> Device | None:
@@ -112,4 +119,4 @@ def entered_device() -> Device | None:
 
 def current_device() -> Device:
     names = ("ASCSIM_CHIP", "ASCSIM_CHECK", "ASCSIM_THREADS", "ASCSIM_TIMEOUT")
-    return entered_device() or _default_device(*map(os.environ.get, names))
+    return entered_device() or _default_device(_default_chip, *map(os.environ.get, names))

@@ -1,4 +1,4 @@
-"""Finds the parts of an operator project, and reads from its kernel's text what decides how to compile it."""
+"""Finds the parts of an operator project, and reads from its kernel's text how to compile it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,9 @@ _KERNEL = re.compile(r"\b__global__\b[^;{]*?\bvoid\s+(\w+)\s*\(")
 _INCLUDE = re.compile(r'#\s*include\s*"([^"\n]+)"')
 _KEY_TEST = re.compile(r"\bTILING_KEY_(?:IS|LIST)\s*\(([^()]*)(\)?)")
 _NUMBER = re.compile(r"(0[xX][\da-fA-F]+|0|[1-9]\d*)[uUlL]*")
-_BUILD_OPTIONS = re.compile(r"^\s*(?:add_ops_compile_options|npu_op_kernel_options)\s*\(([^)]*)\)", re.MULTILINE)
+_BUILD_OPTIONS = re.compile(
+    r"^\s*(?:add_ops_compile_options|npu_op_kernel_options)\s*\(([^)]*)\)", re.MULTILINE
+)
 
 
 def find_sources(folder: Path, part: str) -> list[Path]:
@@ -105,7 +107,7 @@ class KernelSource:
         return [(" ".join(condition.replace("\\", " ").split()), name.strip()) for condition, name in found]
 
     def build_flags(self, operator: str) -> list[str]:
-        """The macros and the auto-sync switch in the project's CMake file, which change what a kernel does."""
+        """The macros and the auto-sync switch in the project's CMake file."""
         script = self._folder / "CMakeLists.txt"
         text = script.read_bytes().decode("latin-1") if script.is_file() else ""
         # What stands within `if` depends on how the project is configured, and COMPUTE_UNIT on the chip.

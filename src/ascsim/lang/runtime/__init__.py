@@ -1,0 +1,1 @@
+"""The names under pyasc's `asc.runtime`."""

@@ -1,0 +1,81 @@
+"""The pytest plugin. pytest imports it for every run, so it imports the simulator only when asked."""
+
+import os
+from collections.abc import Generator, Iterator
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from ascsim.engine.device import Device
+
+_DEVICE: "pytest.StashKey[Device]" = pytest.StashKey()
+_CHIPS: "pytest.StashKey[list[str]]" = pytest.StashKey()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    meaning = "The chip to simulate. With several, each test that uses ascsim_device runs on each."
+    parser.getgroup("ascsim").addoption("--ascsim-chip", action="append", metavar="NAME", help=meaning)
+    parser.addini("ascsim_chip", meaning, type="args")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "ascsim(chip, **options): the arguments of ascsim_device")
+    words = config.getoption("ascsim_chip") or config.getini("ascsim_chip")
+    chips = [name.strip() for word in words for name in word.split(",") if name.strip()]
+    config.stash[_CHIPS] = list(dict.fromkeys(chips))
+    if not chips:
+        return
+    from ascsim.chips import find_chip
+
+    try:
+        for name in chips:
+            find_chip(name)
+    except ValueError as error:
+        raise pytest.UsageError(f"--ascsim-chip: {error}") from None
+    # For what runs outside the fixture: modules that load kernels as they are imported, and child processes.
+    patch = pytest.MonkeyPatch()
+    patch.setitem(os.environ, "ASCSIM_CHIP", chips[0])
+    config.add_cleanup(patch.undo)
+
+
+def _options(node: Any) -> dict[str, Any]:
+    """Of the test's marks, the nearest prevails."""
+    options: dict[str, Any] = {}
+    for mark in reversed(list(node.iter_markers("ascsim"))):
+        options |= dict(zip(["chip"], mark.args, strict=False)) | mark.kwargs
+    return options
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "ascsim_device" not in metafunc.fixturenames:
+        return
+    chips = _options(metafunc.definition).get("chip") or metafunc.config.stash[_CHIPS]
+    if isinstance(chips, (list, tuple)) and len(chips) > 1:
+        metafunc.parametrize("ascsim_device", chips, indirect=True)
+
+
+@pytest.fixture
+def ascsim_device(request: pytest.FixtureRequest) -> Iterator["Device"]:
+    """A simulated device, on which the test's kernels run. Its findings are shown if the test fails."""
+    from ascsim.engine.device import Device
+
+    options = _options(request.node)
+    chip = getattr(request, "param", None) or options.get("chip")
+    with Device(**options | {"chip": chip[0] if isinstance(chip, (list, tuple)) else chip}) as device:
+        request.node.stash[_DEVICE] = device
+        yield device
+    del request.node.stash[_DEVICE]  # pytest keeps each test to the end, and launches hold their logs
+
+
+# An old-style wrapper, since a plugin is loaded by whichever pytest is installed.
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: pytest.Item, call: "pytest.CallInfo[None]") -> Generator[None, Any, None]:
+    report = (yield).get_result()
+    device = item.stash.get(_DEVICE, None)
+    if device is None or not report.failed:
+        return
+    findings = {finding.identity: finding for launch in device.launches for finding in launch.findings}
+    if findings:
+        text = "\n\n".join(map(str, findings.values()))
+        report.sections.append((f"ascsim findings on {device.chip.soc}", text))
