@@ -39,7 +39,7 @@ def _traits(target: Target, auto_sync: bool) -> tuple[int, ...]:
 
 
 def describe(device: Device, kind: KernelKind, auto_sync: bool, threads: int | None = None) -> bytes:
-    instructions()  # declares the registers
+    instructions(high_level=False)  # declares the registers; the high-level APIs' own start at 0
     chip = device.chip
     if chip.coupled:
         kind = KernelKind.VECTOR  # one core a block, which has both units

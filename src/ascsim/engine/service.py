@@ -25,7 +25,7 @@ def _plan(request: bytes) -> bytes:
     _, target, head, *words = struct.unpack(f"<{len(request) // _WORD}q", request)
     key_count, value_count = head >> 32 & 0xFFFF, head >> 48
     keys, values = words[:key_count], words[key_count : key_count + value_count]
-    instructions()
+    instructions(high_level=False)
     try:
         overload = find_overload(head & 0xFFFFFFFF)
     except LookupError:

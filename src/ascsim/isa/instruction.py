@@ -136,15 +136,26 @@ def instruction(
     return declare
 
 
+def _import_all(package: str, skipped: str) -> None:
+    for module in pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}."):
+        if not module.ispkg:
+            importlib.import_module(module.name)
+        elif module.name != skipped:
+            _import_all(module.name, skipped)
+
+
 @cache
-def instructions() -> tuple[Instruction, ...]:
-    """Every instruction. This imports all of `isa`, and so completes its other registries too."""
-    package = importlib.import_module("ascsim.isa")
-    for module in pkgutil.walk_packages(package.__path__, "ascsim.isa."):
-        importlib.import_module(module.name)
+def instructions(high_level: bool = True) -> tuple[Instruction, ...]:
+    """Every instruction. This imports all of `isa`, and so completes its other registries too.
+
+    Most kernels use no high-level API, and start sooner without them.
+    """
+    _import_all("ascsim.isa", "" if high_level else "ascsim.isa.library")
     return tuple(_INSTRUCTIONS.values())
 
 
 def find_overload(opcode: int) -> Overload:
-    instructions()
+    instructions(high_level=False)
+    if opcode & ~_FORM_MASK not in _INSTRUCTIONS:
+        instructions()
     return _INSTRUCTIONS[opcode & ~_FORM_MASK].overloads[opcode & _FORM_MASK]

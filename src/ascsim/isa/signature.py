@@ -129,6 +129,10 @@ _A = TypeVar("_A")
 # In C++, a template argument. These follow the type parameters, which are in order of first use.
 # On a struct's field, it is a template argument of the struct.
 Template: TypeAlias = Annotated[_A, "template"]
+# A template argument that comes before the type parameters.
+Leading: TypeAlias = Annotated[_A, "template", "leading"]
+# A type parameter of this name comes after the template's values, so that it is always deduced.
+DEDUCED = "Deduced"
 # Part of the plan's key, and a plain `int`: for strides and modes, not for counts.
 Static: TypeAlias = Annotated[_A, "static"]
 
@@ -158,6 +162,7 @@ EXPORTS: dict[str, Any] = {}
 CXX_NAMES: dict[type, str] = {}
 CONSTRUCTORS: dict[type, list[tuple[str, ...]]] = {}
 AGGREGATES: set[type] = set()
+HAND_WRITTEN: set[type] = set()
 
 
 def camel_case(name: str) -> str:
@@ -230,6 +235,12 @@ def constructor(*fields: str) -> Callable[[type[_A]], type[_A]]:
 def aggregate(cls: type[_A]) -> type[_A]:
     """Gives a struct no C++ constructors, so that it takes designated initialisers."""
     AGGREGATES.add(cls)
+    return cls
+
+
+def hand_written(cls: type[_A]) -> type[_A]:
+    """A header declares this struct, since host code needs it too. It may have more fields there."""
+    HAND_WRITTEN.add(cls)
     return cls
 
 

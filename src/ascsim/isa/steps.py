@@ -15,7 +15,7 @@ class Action(IntEnum):
     """Mirrors `Action` in `engine/native/plan.h`. The comments give each one's numbers."""
 
     # These work on views, the destination first.
-    MAP = 0
+    MAP = 0  # optionally, and for REDUCE too, the least cycles per repeat
     ATOMIC = auto()
     REDUCE = auto()
     GATHER = auto()

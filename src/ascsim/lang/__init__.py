@@ -5,6 +5,7 @@
 Instructions, and their enumerations and parameter structs, come from `ascsim.isa`; `dir(asc)` lists them.
 """
 
+from importlib import import_module as _import_module
 from typing import Any
 
 from ascsim.chips import Memory as Hardware
@@ -58,6 +59,8 @@ half, float_, double, int_ = float16, float32, float64, int32
 
 
 def __getattr__(name: str) -> Any:
+    if name == "adv":
+        return _import_module("ascsim.lang.adv")
     if not name.startswith("_") and name in _overloads.overloads_by_name():
         value = _calls.function_for(name)
     elif name in _EXPORTS:
@@ -69,6 +72,5 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [
-        name for name in {*globals(), *_overloads.overloads_by_name(), *_EXPORTS} if not name.startswith("_")
-    ]
+    names = {"adv", *globals(), *_overloads.overloads_by_name(), *_EXPORTS}
+    return [name for name in names if name.isidentifier() and not name.startswith("_")]

@@ -17,7 +17,7 @@ from ascsim.engine.library import kernel_library
 from ascsim.engine.sites import CODE_SITES, site_at
 from ascsim.isa.signature import ArrayKind
 from ascsim.lang.core import Stop, running
-from ascsim.lang.overloads import fitting_overloads, forms_of, overloads_by_name
+from ascsim.lang.overloads import fitting_overloads, forms_of, overloads_named
 from ascsim.lang.packing import Packer
 
 # Generated code names its own things with a leading underscore, to keep clear of parameters' names.
@@ -121,7 +121,7 @@ class _Function:
 @cache
 def function_for(name: str, depth: int = 1) -> Callable[..., Any]:
     """The function of this name. Findings point at the caller `depth` frames up."""
-    overloads = overloads_by_name()[name]
+    overloads = overloads_named(name)
     function = _Function(name, depth).function
     function.__name__ = function.__qualname__ = name
     function.__module__ = "ascsim.lang"

@@ -15,12 +15,16 @@ _TENSOR_CLASSES = {"local": LocalTensor, "global": GlobalTensor, "pointer": Glob
 
 
 @cache
-def overloads_by_name() -> dict[str, list[Overload]]:
+def overloads_by_name(high_level: bool = False) -> dict[str, list[Overload]]:
     named: dict[str, list[Overload]] = {}
-    for instruction in instructions():
+    for instruction in instructions(high_level):
         for name in instruction.python_names:
             named.setdefault(name, []).extend(instruction.overloads)
     return named
+
+
+def overloads_named(name: str) -> list[Overload]:
+    return overloads_by_name().get(name) or overloads_by_name(high_level=True)[name]
 
 
 def _accepts(kind: Kind, value: Any) -> bool:
@@ -60,7 +64,7 @@ def _signature(overload: Overload) -> inspect.Signature:
 def fitting_overloads(name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> list[Overload]:
     """Those that take arguments of these types, in the order of their declaration. There is at least one."""
     fitting = []
-    for overload in overloads_by_name()[name]:
+    for overload in overloads_named(name):
         try:
             given = _signature(overload).bind(*arguments, **keywords).arguments
         except TypeError:
@@ -77,6 +81,6 @@ def fitting_overloads(name: str, arguments: tuple[Any, ...], keywords: dict[str,
 def forms_of(name: str) -> str:
     forms = (
         ", ".join(parameter.name for parameter in overload.parameters)
-        for overload in overloads_by_name()[name]
+        for overload in overloads_named(name)
     )
     return "\n".join(f"    {name}({form})" for form in dict.fromkeys(forms))

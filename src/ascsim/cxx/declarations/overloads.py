@@ -144,12 +144,14 @@ def _template_head(overload: Overload) -> str:
         for item in overload.parameters
         if isinstance(item.kind, TypeKind) and item.default not in (REQUIRED, None)
     }
-    parameters = [f"typename {name}{defaults.get(name, '')}" for name in sorted(overload.type_parameters)]
-    parameters += (
-        _template_parameter(item)
-        for item in overload.parameters
-        if item.template and not isinstance(item.kind, TypeKind)
-    )
+    types = {name: f"typename {name}{defaults.get(name, '')}" for name in sorted(overload.type_parameters)}
+    values = [item for item in overload.parameters if item.template and not isinstance(item.kind, TypeKind)]
+    parameters = [
+        *(_template_parameter(item) for item in values if "leading" in item.marks),
+        *(text for name, text in types.items() if not name.startswith(signature.DEDUCED)),
+        *(_template_parameter(item) for item in values if "leading" not in item.marks),
+        *(text for name, text in types.items() if name.startswith(signature.DEDUCED)),
+    ]
     for item in _written(overload):
         for field in template_fields(item.kind) if isinstance(item.kind, StructKind) else ():
             default = "" if field.default is REQUIRED else f" = {literal(field.default)}"

@@ -115,7 +115,8 @@ def _export(name: str, value: Any) -> Entry:
 
 def structs_and_exports(braced_from: Mapping[type, int]) -> Iterator[Entry]:
     for kind in signature.STRUCTS.values():
-        yield _struct(kind, braced_from.get(kind.struct, 1))
+        if kind.struct not in signature.HAND_WRITTEN:
+            yield _struct(kind, braced_from.get(kind.struct, 1))
     for name, value in signature.EXPORTS.items():
         if not (isinstance(value, type) and name == value.__name__):
             yield _export(name, value)

@@ -1,0 +1,1 @@
+"""The high-level APIs, each a plan joined from micro-ops."""
