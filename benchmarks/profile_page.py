@@ -13,22 +13,34 @@ import ascsim
 from ascsim.gemm import matmul
 from ascsim.report.profiling import Profile
 
-# The median milliseconds of a frame at each zoom, from the whole launch down to single steps.
-FRAMES = """async () => {
-  const view = await timelines.values().next().value, medians = [];
-  for (let span = view.whole; span > 500; span /= 4) {
-    const times = [];
-    for (let i = 0; i < 15; i++) {
-      Object.assign(view, { span, from: ((view.whole - span) * i) / 15 });
-      const start = performance.now();
-      view.draw();
-      view.canvas.getContext("2d").getImageData(0, 0, 1, 1);  // makes the browser paint
-      times.push(performance.now() - start);
-    }
-    medians.push(times.sort((a, b) => a - b)[7]);
+FRAMES = 20
+DRAW = """async ([zoom, frames]) => {
+  const view = await timelines.values().next().value, span = view.whole / zoom;
+  for (let i = 0; i < frames; i++) {
+    Object.assign(view, { span, from: ((view.whole - span) * i) / frames });
+    view.draw();
+    view.canvas.getContext("2d").getImageData(0, 0, 1, 1);  // makes the browser paint
   }
-  return medians;
 }"""
+
+
+def browser_costs(browser, path):
+    """Seconds of the page's thread: to open it, and for a frame at the zoom where that takes longest."""
+    page = browser.new_page(viewport={"width": 1600, "height": 900})
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable")
+
+    def used():
+        metrics = session.send("Performance.getMetrics")["metrics"]
+        return next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime")
+
+    page.goto(path.as_uri())
+    page.wait_for_selector("output:has-text('in view')")
+    marks = [used()]
+    for power in range(7):
+        page.evaluate(DRAW, [4**power, FRAMES])
+        marks.append(used())
+    return marks[0], np.diff(marks).max() / FRAMES
 
 
 def profiled(size, folder):
@@ -51,16 +63,16 @@ def main():
         for size in (768, 3456):
             folder = Path(scratch, str(size))
             launch, simulating, writing = profiled(size, folder)
-            page, start = browser.new_page(viewport={"width": 1600, "height": 900}), time.perf_counter()
-            page.goto((folder / "profile.html").as_uri())
-            page.wait_for_selector("output:has-text('in view')")
-            opening, steps = time.perf_counter() - start, launch.timeline.steps
-            frames.append(max(page.evaluate(FRAMES)))
+            opening, frame = browser_costs(browser, folder / "profile.html")
+            steps = launch.timeline.steps
+            frames.append(frame)
             sizes = ", ".join(
                 f"{path.name} {path.stat().st_size / 1e6:.1f} MB" for path in sorted(folder.iterdir())
             )
             print(f"{steps.is_work.sum():,} instructions, {len(steps):,} steps with flags: {sizes}")
-            print(f"  the page opens in {opening:.1f} s, and its slowest frame takes {frames[-1]:.0f} ms")
+            print(
+                f"  the page opens in {opening:.2f} s of CPU, and its slowest frame takes {frame * 1e3:.0f} ms"
+            )
         show(
             "writing the profile, against the run",
             writing / simulating,

@@ -20,7 +20,8 @@ PAINTED = """async (pipe) => {
   const pixels = view.canvas.getContext("2d").getImageData(GUTTER, track.y + 2, width, ROW - 4).data;
   const wanted = parseInt(view.colour(pipe).slice(1), 16);
   let count = 0;
-  for (let i = 0; i < pixels.length; i += 4) count += (pixels[i] << 16 | pixels[i + 1] << 8 | pixels[i + 2]) === wanted;
+  for (let i = 0; i < pixels.length; i += 4)
+    count += (pixels[i] << 16 | pixels[i + 1] << 8 | pixels[i + 2]) === wanted;
   return count / (width * (ROW - 4));
 }"""
 # Where on the screen the middle of the first load is.

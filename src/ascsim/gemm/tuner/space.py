@@ -20,6 +20,10 @@ _L1_STAGES = ((2, 2), (3, 3), (4, 4), (1, 2), (2, 1), (1, 4), (4, 1), (2, 3), (3
 _SWIZZLE_OFFSETS = (1, 2, 3, 4, 6, 8, 16)
 
 
+def _unit(config: MatmulConfig) -> int:
+    return max(FRACTAL_ROWS, block_elements(config.dtype))
+
+
 def _sides(extent: int, unit: int) -> list[int]:
     """The smallest side for each number of tiles, and the round ones."""
     longest = min(round_up(extent, unit), _MAX_SIDE)
@@ -64,7 +68,7 @@ def _stores(config: MatmulConfig) -> Iterator[MatmulConfig]:
 
 def tiles(default: MatmulConfig, problem: Shape) -> Iterator[MatmulConfig]:
     """Where the search starts: every tile of C, at every depth, with as much of it in L0 as fits."""
-    unit = max(FRACTAL_ROWS, block_elements(default.dtype))
+    unit = _unit(default)
     area = default.chip.capacity[Memory.L0C] // default.accumulator.size
     in_l0 = default.chip.capacity[Memory.L0A] // default.policy.l0a_stages // default.dtype.size
     depths = _depths(default, problem)
@@ -108,6 +112,14 @@ def _policies(config: MatmulConfig, problem: Shape) -> Iterator[MatmulConfig]:
                 yield _with_policy(config, enable_l1_resident=True, l1a_stages=a, l1b_stages=b)
 
 
+def _neighbours(config: MatmulConfig, problem: Shape) -> Iterator[MatmulConfig]:
+    for axis in ("m", "n"):
+        sides, own = _sides(getattr(problem, axis), _unit(config)), getattr(config.l1_tile, axis)
+        for side in [side for side in sides if side < own][-2:] + [side for side in sides if side > own][:2]:
+            l1, l0 = (tile._replace(**{axis: side}) for tile in (config.l1_tile, config.l0_tile))
+            yield replace(config, l1_tile=l1, l0_tile=l0)
+
+
 def _swizzles(config: MatmulConfig, problem: Shape) -> Iterator[MatmulConfig]:
     """With one wave of blocks, or one row of them, the order changes next to nothing."""
     in_tiles = problem.in_tiles(config.l1_tile)
@@ -121,6 +133,7 @@ def _swizzles(config: MatmulConfig, problem: Shape) -> Iterator[MatmulConfig]:
 MOVES: dict[str, Callable[[MatmulConfig, Shape], Iterator[MatmulConfig]]] = {
     "stages": _buffering,
     "policies": _policies,
+    "nearby tiles": _neighbours,
     "swizzles": _swizzles,
 }
 

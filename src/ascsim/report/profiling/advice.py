@@ -29,6 +29,14 @@ ROLES = {
     Pipe.MTE3: "stores",
     Pipe.FIX: "stores from L0C",
 }
+_REMEDIES = {
+    Pipe.S: "leave more of the work to the other pipes",
+    Pipe.V: "use fewer or fused instructions, or a narrower type",
+    Pipe.M: "only a narrower type, less padding or more cores make that shorter",
+    Pipe.MTE1: "use larger L0 tiles, so that each is loaded less often",
+    Pipe.MTE2: "load fewer bytes, or keep on chip what is needed again",
+    **dict.fromkeys((Pipe.MTE3, Pipe.FIX), "store fewer bytes, or keep on chip what is needed again"),
+}
 _TWO_BUFFERS = "give each queue two buffers (InitBuffer(queue, 2, size)), or alternate between two tensors"
 # A producer, its consumer, and what lets them overlap. The last pair counts only if nothing is between them.
 _HANDOVERS = {
@@ -97,7 +105,7 @@ class Advisor:
         share = f"{pipe.name} ({ROLES[pipe]}) is busy {self._busy[pipe] / active:.0%} of the time"
         share += f" on {usage.names[self._core]}"
         if self._busy[pipe] > _SATURATED * active:
-            return Bottleneck(pipe.name, f"{share}.")
+            return Bottleneck(pipe.name, f"{share}: {_REMEDIES[pipe]}.")
         return Bottleneck("waiting", f"The pipes wait for each other. At most, {share}.")
 
     def advice(self) -> list[Advice]:

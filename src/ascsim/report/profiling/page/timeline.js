@@ -242,19 +242,26 @@ class Timeline {
     }
   }
 
+  // As one image, since a rectangle for each pixel would take several times as long.
   drawShares(pen, track, y, width, first, last) {
-    const scale = this.scale, height = ROW - 4;
-    for (const [totals, colour] of [[track.waited, "wait"], [track.worked, track.pipe]]) {
-      const waits = totals === track.waited;
-      pen.fillStyle = this.colour(colour);
-      pen.globalAlpha = waits ? 0.5 : 1;
-      for (let x = GUTTER, i = first, before = track.total(totals, i, this.from); x < width; x++) {
-        const time = this.from + (x + 1 - GUTTER) / scale;
+    const scale = this.scale, height = ROW - 4, columns = width - GUTTER;
+    const image = new ImageData(columns, height), pixels = new Uint32Array(image.data.buffer);
+    for (const [totals, colour, opacity] of [[track.waited, "wait", 128], [track.worked, track.pipe, 255]]) {
+      const channels = this.colour(colour).match(/\w\w/g).map((hex) => parseInt(hex, 16));
+      const [pixel] = new Uint32Array(Uint8Array.of(...channels, opacity).buffer);
+      // Waiting hangs from the top, and work stands on the bottom.
+      const [top, step] = totals === track.waited ? [0, columns] : [(height - 1) * columns, -columns];
+      for (let x = 0, i = first, before = track.total(totals, i, this.from); x < columns; x++) {
+        const time = this.from + (x + 1) / scale;
         i = track.find(time, i, last);
-        const after = track.total(totals, i, time), bar = Math.ceil((after - before) * scale * height - 1e-3);
-        if (bar > 0) pen.fillRect(x, waits ? y + 2 : y + 2 + height - bar, 1, bar);
+        const after = track.total(totals, i, time), bar = (after - before) * scale * height - 1e-3;
+        for (let row = 0; row < bar; row++) pixels[top + row * step + x] = pixel;
         before = after;
       }
     }
+    const strip = new OffscreenCanvas(columns, height);
+    strip.getContext("2d").putImageData(image, 0, 0);
+    pen.imageSmoothingEnabled = false;
+    pen.drawImage(strip, GUTTER, y + 2);
   }
 }
