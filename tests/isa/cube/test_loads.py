@@ -124,6 +124,16 @@ def test_load_with_transpose_turns_whole_squares(dtype, side):
     np.testing.assert_array_equal(with_loaded_b("A2", b, stored, load_b, dtype), b)
 
 
+def test_a_byte_transpose_may_overwrite_what_the_last_one_spilled():
+    b = whole_numbers((64, 48), np.int8)
+
+    def load_b(dst, src):
+        for block in (0, 1):
+            asc.load_data(dst[block * 48 * 32 :], src, asc.LoadData2DParamsV2(2 * block, 0, 2, 2, 4, 3, True))
+
+    np.testing.assert_array_equal(with_loaded_b("950", b, nz(b), load_b), b)
+
+
 def test_load_with_transpose_v2_gathers_a_square_from_fractals_that_are_apart():
     b = whole_numbers((32, 64), np.int8)
     params = asc.LoadData2dTransposeParamsV2(0, 2, src_stride=1, dst_gap=1, src_frac_gap=1)

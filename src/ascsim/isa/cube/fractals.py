@@ -4,7 +4,7 @@ from ascsim.chips import Pipe
 from ascsim.isa.dtypes import UNSIGNED, DataType, uint8
 from ascsim.isa.microops import Function, Mode, Reduction
 from ascsim.isa.plan import Plan
-from ascsim.isa.views import BLOCK_BYTES, Scalar, View
+from ascsim.isa.views import BLOCK_BYTES, Scalar, Use, View
 
 ROWS = 16
 
@@ -38,6 +38,10 @@ def transpose_squares(plan: Plan, dst: View, src: View, dtype: DataType) -> None
     """
     outer = len(src.shape) - 3
     kept = range(outer)
+    if dtype.bits < 16:
+        # A square spans several fractals and so can spill into the next column. The vendor's samples and
+        # CATLASS let the next load overwrite that with no barrier, so these loads land in order.
+        dst = dst.used(Use.PIPELINED)
     if dtype.bits == 4:
         fields = unpack(plan, Pipe.MTE1, src, 4)
         side = block_elements(dtype)
