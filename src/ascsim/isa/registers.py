@@ -31,3 +31,6 @@ SUB_BLOCKS = register("sub_blocks")
 CTRL_KEEP_INF_NAN = 1 << 48
 CTRL_GLOBAL_SATURATION = 1 << 60  # on the 950, casts saturate by this register and not by their arguments
 CTRL = register("ctrl", CTRL_KEEP_INF_NAN | CTRL_GLOBAL_SATURATION)
+
+# Odd on a vector core that a Matmul server serves. The rest is the bytes that TSCM has taken at L1's end.
+SERVED = register("served")

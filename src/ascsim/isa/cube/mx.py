@@ -62,7 +62,7 @@ def _load_with_scales(
     load_scales(plan, scale_buffer(plan, Memory(dst.memory), dst.address), src_mx, mx_params)
 
 
-def _scaled(plan: Plan, tensor: Tensor, matrix: View, k: Int) -> View:
+def times_scales(plan: Plan, tensor: Tensor, matrix: View, k: Int) -> View:
     """The matrix times its scales, which float32 holds exactly."""
     tall, rows = matrix.shape[:2]
     pairs = k // (GROUP * _PAIR)
@@ -78,10 +78,10 @@ def _scaled(plan: Plan, tensor: Tensor, matrix: View, k: Int) -> View:
     return values
 
 
-_TYPES = [(t.float32, a, b) for family in (FP8, FP4) for a in family for b in family]
+MX_TYPES = [(t.float32, a, b) for family in (FP8, FP4) for a in family for b in family]
 
 
-@instruction(unit=Unit.CUBE, types={ARCH_950: _TYPES})
+@instruction(unit=Unit.CUBE, types={ARCH_950: MX_TYPES})
 def mmad_mx(plan: Plan, dst: Local, fm: LocalU, filter: LocalV, bias: Bias, params: MmadParams) -> None:
     """Mmad of fp8 or fp4 matrices, each multiplied by the scales that were loaded with it."""
     require_multiple("k", params.k, GROUP * _PAIR)
@@ -90,6 +90,6 @@ def mmad_mx(plan: Plan, dst: Local, fm: LocalU, filter: LocalV, bias: Bias, para
         alignment = FRACTAL_BYTES * fm.dtype.bits // 4
         a = left_matrix(plan, fm.aligned(alignment), params, is_gemv(plan, params))
         b = right_matrix(plan, filter.aligned(alignment), params.n, params.k)
-        return _scaled(plan, fm, a, params.k), _scaled(plan, filter, b, params.k)
+        return times_scales(plan, fm, a, params.k), times_scales(plan, filter, b, params.k)
 
     multiply(plan, (dst, fm, filter), bias, params, operands)

@@ -7,6 +7,7 @@ from ascsim.isa.cube.fractals import carrier
 from ascsim.isa.dtypes import uint8
 from ascsim.isa.faults import require_range, unsupported
 from ascsim.isa.instruction import instruction
+from ascsim.isa.move.paths import load_target
 from ascsim.isa.plan import Plan
 from ascsim.isa.signature import I64, U16, U32, Global, Local, Template, struct
 from ascsim.isa.symbolic import Int
@@ -60,7 +61,7 @@ def _source(
     return src.view(shape, (matrix_stride * size, *steps), dtype=carrier(src.dtype))
 
 
-def _cut(
+def cut_into_blocks(
     plan: Plan, pipe: Pipe, dst: Tensor, source: View, params: Nd2NzParams | Dn2NzParams, small: bool
 ) -> None:
     """Writes each row as blocks, the last of them filled up with zeros."""
@@ -87,7 +88,7 @@ def _cut(
 def copy_to_nz(plan: Plan, pipe: Pipe, dst: Tensor, src: Tensor, params: Nd2NzParams) -> None:
     """Cuts row-major matrices, wherever they lie, into the NZ layout."""
     source = _source(plan, src, params.nd_num, params.src_nd_matrix_stride, params, by_rows=True)
-    _cut(plan, pipe, dst, source, params, small=False)
+    cut_into_blocks(plan, pipe, dst, source, params, small=False)
 
 
 def _refuse_64_bits(dst: Tensor) -> None:
@@ -107,7 +108,7 @@ def copy_nd_to_nz(
     source = _source(
         plan, src, intri_params.nd_num, intri_params.src_nd_matrix_stride, intri_params, by_rows=True
     )
-    _cut(plan, Pipe.MTE2, dst, source, intri_params, enable_small_c0)
+    cut_into_blocks(plan, *load_target(plan, dst), source, intri_params, enable_small_c0)
 
 
 @instruction("DataCopy", "data_copy", unit=Unit.VECTOR, archs=SPLIT_ARCHS)
@@ -129,4 +130,4 @@ def _dn_from_global(
     source = _source(
         plan, src, intri_params.dn_num, intri_params.src_dn_matrix_stride, intri_params, by_rows=False
     )
-    _cut(plan, Pipe.MTE2, dst, source, intri_params, enable_small_c0)
+    cut_into_blocks(plan, Pipe.MTE2, dst, source, intri_params, enable_small_c0)

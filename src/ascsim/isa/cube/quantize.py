@@ -72,13 +72,19 @@ _SCALE_BITS = 0xFFFFE000  # a scale keeps ten bits of its mantissa
 _SHIFT_FIRST = 1 << 36
 
 
-def check_mode(plan: Plan, mode: QuantModes, dst: t.DataType, src: t.DataType) -> None:
+def fitting_modes(plan: Plan, dst: t.DataType, src: t.DataType) -> list[str]:
+    """The names of the scalar modes between two types, the plainest first."""
     modes = _950_MODES if plan.chip.arch == ARCH_950 else _A2_MODES
     fitting = [name for name, (source, results) in modes.items() if source is src and dst in results]
     if dst is src and src in (t.float32, t.int32):
         fitting.insert(0, "NoQuant")
     if not fitting:
         raise unsupported(f"{plan.chip.soc} cannot turn {src} in L0C into {dst}")
+    return fitting
+
+
+def check_mode(plan: Plan, mode: QuantModes, dst: t.DataType, src: t.DataType) -> None:
+    fitting = fitting_modes(plan, dst, src)
     if mode.name.endswith("HYBRID"):
         raise unsupported(f"{mode.name} rounds by a rule that is not published", "use QF322HIF8_PRE")
     if mode.name.removeprefix("V") not in fitting:

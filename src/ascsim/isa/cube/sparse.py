@@ -18,7 +18,7 @@ _PER_BYTE = 8 // _INDEX_BITS
 _INDEX_FRACTAL = FRACTAL_BYTES // _PER_BYTE
 
 
-def _indices(plan: Plan, weights: Tensor) -> Tensor:
+def index_buffer(plan: Plan, weights: Tensor) -> Tensor:
     return plan.fixed(Memory.SCALES, weights.address // _PER_BYTE, uint8)
 
 
@@ -31,15 +31,15 @@ def load_data_with_sparse(
     load_data(plan, dst.expect(Memory.L0B), src, LoadData2DParams(start, count, src_stride=1))
     shape = (count * _INDEX_FRACTAL,)
     source = idx.expect(Memory.L1).view(shape, offset=start * _INDEX_FRACTAL)
-    plan.copy(Pipe.MTE1, _indices(plan, dst).view(shape), source.used(Use.UNBOUNDED))
+    plan.copy(Pipe.MTE1, index_buffer(plan, dst).view(shape), source.used(Use.UNBOUNDED))
 
 
-def _expanded(plan: Plan, filter: Tensor, n: Int, k: Int) -> View:
+def expanded(plan: Plan, filter: Tensor, n: Int, k: Int) -> View:
     """B with its zeros put back. A pair's first lies at its index, and the second one after its own."""
     kept = right_matrix(plan, filter, n, ceil_div(k, 2))
     wide, _, deep, _ = kept.shape
     row = BLOCK_BYTES // _PER_BYTE
-    packed = _indices(plan, filter).view(
+    packed = index_buffer(plan, filter).view(
         (wide, ROWS, deep, row), (_INDEX_FRACTAL, row, wide * _INDEX_FRACTAL, 1)
     )
     pairs = (wide, ROWS, deep, BLOCK_BYTES // 2, 2)
@@ -63,7 +63,7 @@ def mmad_with_sparse(plan: Plan, dst: Local, fm: LocalU, filter: LocalU, mmad_pa
     """Mmad of a whole int8 A and a B that LoadDataWithSparse loaded."""
 
     def operands() -> tuple[View, View]:
-        return left_matrix(plan, fm, mmad_params, gemv=False), _expanded(
+        return left_matrix(plan, fm, mmad_params, gemv=False), expanded(
             plan, filter, mmad_params.n, mmad_params.k
         )
 

@@ -9,6 +9,8 @@ from ascsim.isa.faults import unsupported
 from ascsim.isa.move.atomics import store
 from ascsim.isa.move.loops import DataCopyMVType, looped
 from ascsim.isa.plan import Plan
+from ascsim.isa.registers import SERVED
+from ascsim.isa.steps import Action
 from ascsim.isa.target import ALL_ARCHS, ARCH_310P, ARCH_910A, ARCH_950, ARCH_A2, SPLIT_ARCHS
 from ascsim.isa.views import Tensor, View
 
@@ -71,6 +73,17 @@ def _end(tensor: Tensor, any_byte: bool) -> Tensor:
     return tensor.aligned(128) if tensor.memory is Memory.FIXBUF else tensor
 
 
+def load_target(plan: Plan, dst: Tensor) -> tuple[Pipe, Tensor]:
+    """The pipe and the destination of a load from GM.
+
+    A Matmul's client has its server load L1. That is in order with its messages, which leave by MTE3.
+    """
+    if dst.memory is not Memory.L1 or not plan[SERVED]:
+        return Pipe.MTE2, dst
+    plan.control(Action.BARRIER, Pipe.MTE3)
+    return Pipe.MTE3, replace(dst, neighbour=_CUBE)
+
+
 def path(plan: Plan, dst: Tensor, src: Tensor, *, any_byte: bool = False, vector_core: int = 0) -> Path:
     """`any_byte` lifts the alignment in GM. `vector_core` is the one whose UB a cube core writes."""
     dst.expect(*Memory)
@@ -82,6 +95,8 @@ def path(plan: Plan, dst: Tensor, src: Tensor, *, any_byte: bool = False, vector
     if plan.target.kind.is_mix and not plan.chip.coupled:
         if route == (Memory.UB, Memory.L1):
             dst = replace(dst, neighbour=_CUBE)
+        elif route == (Memory.GM, Memory.L1):
+            pipe, dst = load_target(plan, dst)
         elif route == (Memory.L1, Memory.UB):
             dst = replace(dst, neighbour=_FIRST_VECTOR + vector_core)
     return Path(plan, pipe, _end(dst, any_byte), _end(src, any_byte))

@@ -12,7 +12,7 @@ from ascsim.isa.faults import Fault, bad_argument, require_range, unsupported
 from ascsim.isa.instruction import instruction
 from ascsim.isa.plan import Plan
 from ascsim.isa.positions import TPosition, memory_of
-from ascsim.isa.registers import register
+from ascsim.isa.registers import SERVED, SUB_BLOCK, SUB_BLOCKS, register
 from ascsim.isa.signature import I64, U8, U32, GivenI64, Template, spelled
 from ascsim.isa.steps import Action
 from ascsim.isa.symbolic import Int, round_up
@@ -145,10 +145,20 @@ def carve(plan: Plan, position: TPosition, top: U32, end: U32, count: U8, size: 
     return top + needed
 
 
+def _reserve_on_server(plan: Plan, count: Int, size: Int) -> Int:
+    """A Matmul's clients take L1 from its end, and each leaves room for the other's buffers."""
+    capacity = plan.chip.capacity[Memory.L1]
+    taken = carve(plan, _P.TSCM, plan[SERVED] - 1, capacity, count * plan[SUB_BLOCKS], size)
+    plan[SERVED] = taken + 1
+    return capacity - taken + plan[SUB_BLOCK] * count * round_up(size, BLOCK_BYTES)
+
+
 @instruction("Detail::Reserve", "_reserve", label="InitBuffer")
 def reserve(plan: Plan, position: TPosition, count: U8, size: U32) -> I64:
     """Takes `count` buffers from the TPipe, each rounded up to 32 bytes. Gives the first one's offset."""
     memory = _on_chip(plan, position)
+    if position is _P.TSCM and plan[SERVED]:
+        return _reserve_on_server(plan, count, size)
     start = plan[_TOP[memory]]
     plan[_TOP[memory]] = carve(plan, position, start, plan.chip.capacity[memory], count, size)
     plan[_BUFFERS] = plan[_BUFFERS] + count

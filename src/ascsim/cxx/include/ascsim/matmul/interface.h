@@ -1,0 +1,21 @@
+// What Matmul and REGIST_MATMUL_OBJ mean, which ASCENDC_CUBE_ONLY decides where this is first included.
+#pragma once
+#include "matmul.h"
+
+#ifdef ASCENDC_CUBE_ONLY
+#define ASCSIM_MATMUL MatmulImpl
+#define REGIST_MATMUL_OBJ(tpipe, workspace, ...) AscendC::Detail::MatmulSession().Add(__VA_ARGS__)
+#else
+#define ASCSIM_MATMUL MatmulClient
+#define REGIST_MATMUL_OBJ(tpipe, workspace, ...)        \
+    AscendC::Detail::MatmulSession ascsimMatmulSession; \
+    if (ascsimMatmulSession.Open(__VA_ARGS__)) return
+#endif
+#define REGIST_MATMUL_OBJ_STATIC REGIST_MATMUL_OBJ
+
+namespace AscendC {
+template <class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE = C_TYPE, const auto& MM_CFG = CFG_NORM,
+          class MM_CB = MatmulCallBackFunc<>, MATMUL_POLICY_DEFAULT_OF(MatmulPolicy)>
+using Matmul = ASCSIM_MATMUL<A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CFG, MM_CB, MATMUL_POLICY>;
+}
+#undef ASCSIM_MATMUL

@@ -1,0 +1,3 @@
+// The tiling structs of the high-level APIs, as kernels have them.
+#pragma once
+#include "../ascsim/matmul/cube_tiling.h"

@@ -1,0 +1,1 @@
+#include "ascsim/matmul/config.h"

@@ -1,0 +1,4 @@
+// The tiling functions of the high-level APIs.
+#pragma once
+#include "platform/platform_ascendc.h"
+#include "../ascsim/matmul/host_tiling.h"

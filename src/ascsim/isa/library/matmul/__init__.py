@@ -1,0 +1,1 @@
+"""The high-level Matmul: what its objects issue, in either front end."""
