@@ -99,13 +99,11 @@ constexpr void Configure(MatmulConfig& config, const MatmulBiasParams& from) { A
 #undef ASCSIM_TAKE
 }  // namespace AscendC::Detail
 
-constexpr MatmulConfig GetNormalConfig(bool intrinsicsLimit = false, bool batchLoop = false,
-                                       bool isVecND2NZ = false,
-                                       BatchMode bmmMode = BatchMode::BATCH_LESS_THAN_L1,
-                                       bool isMsgReuse = true, IterateOrder iterateOrder = IterateOrder::UNDEF,
-                                       ScheduleType scheduleType = ScheduleType::INNER_PRODUCT,
-                                       bool enUnitFlag = true, bool enableMixDualMaster = false,
-                                       BatchOutMode bmmOutMode = SINGLE_BATCH) {
+constexpr MatmulConfig GetNormalConfig(
+    bool intrinsicsLimit = false, bool batchLoop = false, bool isVecND2NZ = false,
+    BatchMode bmmMode = BatchMode::BATCH_LESS_THAN_L1, bool isMsgReuse = true,
+    IterateOrder iterateOrder = IterateOrder::UNDEF, ScheduleType scheduleType = ScheduleType::INNER_PRODUCT,
+    bool enUnitFlag = true, bool enableMixDualMaster = false, BatchOutMode bmmOutMode = SINGLE_BATCH) {
     auto config = AscendC::Detail::ConfigFor(&MatmulConfig::doNorm, intrinsicsLimit, batchLoop, isVecND2NZ,
                                              bmmMode, enUnitFlag);
     config.enableReuse = isMsgReuse, config.iterateOrder = iterateOrder, config.scheduleType = scheduleType;
@@ -116,9 +114,9 @@ constexpr MatmulConfig GetNormalConfig(bool intrinsicsLimit = false, bool batchL
 constexpr MatmulConfig GetMDLConfig(bool intrinsicsLimit = false, bool batchLoop = false,
                                     uint32_t doMTE2Preload = 0, bool isVecND2NZ = false,
                                     bool isPerTensor = false, bool hasAntiQuantOffset = false,
-                                    bool enUnitFlag = false, bool isMsgReuse = true, bool enableUBReuse = true,
-                                    bool enableL1CacheUB = false, bool enableMixDualMaster = false,
-                                    bool enableKdimReorderLoad = false,
+                                    bool enUnitFlag = false, bool isMsgReuse = true,
+                                    bool enableUBReuse = true, bool enableL1CacheUB = false,
+                                    bool enableMixDualMaster = false, bool enableKdimReorderLoad = false,
                                     bool enableL1BankConflictOptimise = false) {
     auto config = AscendC::Detail::ConfigFor(&MatmulConfig::doMultiDataLoad, intrinsicsLimit, batchLoop,
                                              isVecND2NZ, BatchMode::NONE, enUnitFlag);
@@ -193,7 +191,8 @@ struct MatmulType {
 template <TPosition kPosition, TPosition kScalePosition, CubeFormat kFormat, typename Type,
           bool kTransposed = false, TPosition kSource = TPosition::GM, CubeFormat kScaleFormat = kFormat,
           bool kScaleTransposed = kTransposed, TPosition kScaleSource = kSource>
-struct MatmulTypeWithScale : MatmulType<kPosition, kFormat, Type, kTransposed, LayoutMode::NONE, false, kSource> {
+struct MatmulTypeWithScale
+    : MatmulType<kPosition, kFormat, Type, kTransposed, LayoutMode::NONE, false, kSource> {
     static constexpr TPosition scalePosition = kScalePosition, srcScalePos = kScaleSource;
     static constexpr CubeFormat scaleFormat = kScaleFormat;
     static constexpr bool isScaleTrans = kScaleTransposed, ascsimScaled = true;
@@ -213,7 +212,8 @@ struct GetMmDstType {
 
 namespace Detail {
 using MatmulCopyOut = void (*)(const void*, const LocalTensor<int8_t>&, const void*, uint64_t, uint64_t);
-using MatmulCopyIn = void (*)(const LocalTensor<int8_t>&, const void*, int, int, int, int, uint64_t, uint64_t);
+using MatmulCopyIn = void (*)(const LocalTensor<int8_t>&, const void*, int, int, int, int, uint64_t,
+                              uint64_t);
 }  // namespace Detail
 
 template <Detail::MatmulCopyOut kOut = nullptr, Detail::MatmulCopyIn kA = nullptr,
@@ -235,9 +235,9 @@ namespace Impl {
 inline constexpr int32_t QUEUE_DEPTH = 1, L1_SIZE = TOTAL_L1_SIZE;
 
 namespace Detail {
-#define ASCSIM_POLICY(Name, value)                                    \
-    template <const auto& kConfig, typename...>                       \
-    struct Name {                                                     \
+#define ASCSIM_POLICY(Name, value)                                            \
+    template <const auto& kConfig, typename...>                               \
+    struct Name {                                                             \
         static constexpr auto kPolicy = AscendC::Detail::MatmulPolicy::value; \
     };
 ASCSIM_POLICY(MatmulPolicy, PLAIN)
@@ -256,7 +256,8 @@ constexpr MatmulConfig ToMatmulConfig(const MatmulApiStaticTiling& tiling) { ret
 
 // Two chunks of each input share L1, and are as deep as it allows.
 template <class A, class B, class C, class Bias>
-constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, int32_t l1Size = Impl::L1_SIZE) {
+constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config,
+                                                   int32_t l1Size = Impl::L1_SIZE) {
     MatmulApiStaticTiling tiling;
     tiling.cfg = config;
     if (!config.basicM || !config.basicN || !config.basicK) return tiling;
@@ -284,4 +285,5 @@ using ::BatchMode, ::CubeFormat, ::LayoutMode, ::MatmulConfig, ::MatrixOffset, :
 namespace matmul = AscendC;
 
 #define MATMUL_POLICY_DEFAULT_OF(DEFAULT) \
-    template <const auto&, typename...> class MATMUL_POLICY = AscendC::Impl::Detail::DEFAULT
+    template <const auto&, typename...>   \
+    class MATMUL_POLICY = AscendC::Impl::Detail::DEFAULT

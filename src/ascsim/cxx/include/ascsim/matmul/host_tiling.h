@@ -26,7 +26,18 @@ enum class TPosition : int32_t {
     GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, SPM, SHM = SPM, TSCM, MAX,
 };
 // clang-format on
-enum class CubeFormat : int32_t { ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR, COLUMN_MAJOR, ROW_MAJOR = ND };
+enum class CubeFormat : int32_t {
+    ND,
+    NZ,
+    ZN,
+    ZZ,
+    NN,
+    ND_ALIGN,
+    SCALAR,
+    VECTOR,
+    COLUMN_MAJOR,
+    ROW_MAJOR = ND
+};
 enum class MatrixTraverse : int32_t { NOSET, FIRSTM, FIRSTN };
 enum class MatrixMadType : int32_t { NORMAL, HF32, MXMODE };
 enum class DequantType : int32_t { SCALAR, TENSOR };
@@ -44,7 +55,10 @@ struct PlatformInfo {
 struct MatmulConfigParams {
     MatmulConfigParams(int32_t type = 1, bool cachesUb = false, ScheduleType schedule = {},
                        MatrixTraverse order = {}, bool byVector = false)
-        : mmConfigType(type), enableL1CacheUB(cachesUb), scheduleType(schedule), traverse(order),
+        : mmConfigType(type),
+          enableL1CacheUB(cachesUb),
+          scheduleType(schedule),
+          traverse(order),
           enVecND2NZ(byVector) {}
     int32_t mmConfigType;
     bool enableL1CacheUB;
@@ -56,18 +70,24 @@ struct MatmulConfigParams {
 // Setters give 0. A problem that has no tiling shows in GetTiling.
 class MatmulApiTilingBase {
 public:
-    MatmulApiTilingBase() : MatmulApiTilingBase(platform_ascendc::PlatformAscendC(ascsim_platform(nullptr))) {}
+    MatmulApiTilingBase()
+        : MatmulApiTilingBase(platform_ascendc::PlatformAscendC(ascsim_platform(nullptr))) {}
     explicit MatmulApiTilingBase(const platform_ascendc::PlatformAscendC& platform) {
         using Memory = platform_ascendc::CoreMemType;
         platform.GetCoreMemSize(Memory::L1, chip_.l1Size), platform.GetCoreMemSize(Memory::UB, chip_.ubSize);
-        platform.GetCoreMemSize(Memory::L0_A, chip_.l0ASize), platform.GetCoreMemSize(Memory::L0_C, chip_.l0CSize);
+        platform.GetCoreMemSize(Memory::L0_A, chip_.l0ASize),
+            platform.GetCoreMemSize(Memory::L0_C, chip_.l0CSize);
         platform.GetCoreMemSize(Memory::BT, biasTable_);
         problem_.cores = platform.GetCoreNumAic();
     }
     explicit MatmulApiTilingBase(const PlatformInfo& platform) : chip_(platform) { problem_.cores = 1; }
 
-    int32_t SetAType(TPosition pos, CubeFormat, DataType type, bool = false) { return SetInput(0, pos, type); }
-    int32_t SetBType(TPosition pos, CubeFormat, DataType type, bool = false) { return SetInput(1, pos, type); }
+    int32_t SetAType(TPosition pos, CubeFormat, DataType type, bool = false) {
+        return SetInput(0, pos, type);
+    }
+    int32_t SetBType(TPosition pos, CubeFormat, DataType type, bool = false) {
+        return SetInput(1, pos, type);
+    }
     int32_t SetCType(TPosition pos, CubeFormat, DataType type) { return SetInput(2, pos, type); }
     int32_t SetBiasType(TPosition, CubeFormat, DataType type) { return BitsOf(type) ? 0 : -1; }
     int32_t SetScaleAType(TPosition, CubeFormat, bool = false) { return SetMadType(MatrixMadType::MXMODE); }
@@ -76,7 +96,9 @@ public:
     int32_t SetSparse(bool isSparse = false) { return sparse_ = isSparse, 0; }
     int32_t SetShape(int32_t m, int32_t n, int32_t k) { return Set(shape_, m, n, k); }
     int32_t SetOrgShape(int32_t m, int32_t n, int32_t k) { return SetOrgShape(m, n, k, k); }
-    int32_t SetOrgShape(int32_t m, int32_t n, int32_t ka, int32_t kb) { return Set(&result_.M, m, n, ka, kb); }
+    int32_t SetOrgShape(int32_t m, int32_t n, int32_t ka, int32_t kb) {
+        return Set(&result_.M, m, n, ka, kb);
+    }
     int32_t SetALayout(int32_t b, int32_t s, int32_t n, int32_t g, int32_t d) {
         return Set(&result_.ALayoutInfoB, b, s, n, g, d);
     }
@@ -94,7 +116,9 @@ public:
     int32_t SetBatchNum(int32_t batch) { return result_.BatchNum = batch, 0; }
     int32_t EnableBias(bool isBias = false) { return result_.isBias = isBias, 0; }
     int32_t SetBias(bool isBias = false) { return EnableBias(isBias); }
-    int32_t SetFixSplit(int32_t m = -1, int32_t n = -1, int32_t k = -1) { return Set(problem_.base, m, n, k); }
+    int32_t SetFixSplit(int32_t m = -1, int32_t n = -1, int32_t k = -1) {
+        return Set(problem_.base, m, n, k);
+    }
     int32_t SetBufferSpace(int32_t l1 = -1, int32_t l0c = -1, int32_t ub = -1, int32_t biasTable = -1) {
         return Set(space_, l1, l0c, ub, biasTable);
     }
@@ -110,7 +134,8 @@ public:
     }
     // These have no effect: L1 always has room for a table of scales, and the manual reserves the other two.
     int32_t SetDequantType(DequantType) { return 0; }
-    int32_t SetSplitRange(int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1) {
+    int32_t SetSplitRange(int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1,
+                          int32_t = -1) {
         return 0;
     }
     int32_t SetDoubleBuffer(bool, bool, bool, bool, bool = true, bool = true) { return 0; }
@@ -141,7 +166,8 @@ private:
         if (type == T::DT_FLOAT || type == T::DT_INT32) return 32;
         if (type == T::DT_FLOAT16 || type == T::DT_BF16 || type == T::DT_BFLOAT16) return 16;
         if (type == T::DT_INT4 || type == T::DT_FLOAT4_E2M1 || type == T::DT_FLOAT4_E1M2) return 4;
-        return type == T::DT_INT8 || type == T::DT_UINT8 || (type >= T::DT_HIFLOAT8 && type < T::DT_MAX) ? 8 : 0;
+        return type == T::DT_INT8 || type == T::DT_UINT8 || (type >= T::DT_HIFLOAT8 && type < T::DT_MAX) ? 8
+                                                                                                         : 0;
     }
     int32_t SetInput(int which, TPosition position, DataType type) {
         positions_[which] = position, bits_[which] = BitsOf(type);
@@ -158,7 +184,8 @@ private:
         if (result_.Kb <= 0) result_.Kb = result_.Ka;
         const auto space = [&](int which, int64_t all) { return space_[which] < 0 ? all : space_[which]; };
         problem_.bits = std::max(bits_[0], bits_[1]), problem_.resultBits = bits_[2];
-        problem_.l1 = space(0, chip_.l1Size), problem_.l0 = chip_.l0ASize, problem_.l0c = space(1, chip_.l0CSize);
+        problem_.l1 = space(0, chip_.l1Size), problem_.l0 = chip_.l0ASize,
+        problem_.l0c = space(1, chip_.l0CSize);
         const bool inUb = positions_[2] >= TPosition::VECIN && positions_[2] <= TPosition::VECCALC;
         problem_.ub = inUb ? std::max<int64_t>(space(2, chip_.ubSize), 1) : 0;
         problem_.biasColumns = result_.isBias ? space(3, biasTable_) / 4 : 0;

@@ -70,7 +70,9 @@ public:
         state_.SetWhole(orgM, orgN, orgKa, orgKb, orgKc);
         state_.wholeOnChip = ASCSIM_ARCH == 3510 && kConfig.doMultiDataLoad;
     }
-    void SetSingleShape(int singleM, int singleN, int singleK) { state_.SetSingle(singleM, singleN, singleK); }
+    void SetSingleShape(int singleM, int singleN, int singleK) {
+        state_.SetSingle(singleM, singleN, singleK);
+    }
     void SetTail(int tailM = -1, int tailN = -1, int tailK = -1) { state_.SetSingle(tailM, tailN, tailK); }
     void SetBatchNum(int32_t batchA, int32_t batchB) { state_.batchA = batchA, state_.batchB = batchB; }
 
@@ -98,7 +100,8 @@ public:
     template <class Tensor>
     ASCSIM_INLINE void SetBias(const Tensor& bias) {
         if (!state_.tiledForBias && state_.role > State::UNREGISTERED) {
-            ascsim_warn("bad-argument", "SetBias: the tiling's isBias is 0, so a chip has no buffer for a bias");
+            ascsim_warn("bad-argument",
+                        "SetBias: the tiling's isBias is 0, so a chip has no buffer for a bias");
         }
         Job().bias = Input<typename BIAS_TYPE::T>(bias, Slot::BIAS);
     }
@@ -160,7 +163,8 @@ public:
         GetTensorC(co2Local, 0, enSequentialWrite);
     }
     template <bool sync = true>
-    ASCSIM_INLINE GlobalTensor<DstT> GetTensorC(uint8_t /*enAtomic*/ = 0, bool /*enSequentialWrite*/ = false) {
+    ASCSIM_INLINE GlobalTensor<DstT> GetTensorC(uint8_t /*enAtomic*/ = 0,
+                                                bool /*enSequentialWrite*/ = false) {
         ASCSIM_MATMUL_CALL;
         return InWorkspace(state_.Fetch({}, 1));
     }
@@ -176,8 +180,8 @@ public:
     ASCSIM_INLINE void IterateBatch(const Tensor& c, bool enPartialSum, uint8_t enAtomic, bool /*sequential*/,
                                     uint32_t matrixStrideA = 0, uint32_t matrixStrideB = 0, uint32_t = 0) {
         ASCSIM_MATMUL_CALL;
-        state_.IterateBatch(true, Typed<DstT>(c), 1, state_.batchA, state_.batchB, matrixStrideA, matrixStrideB,
-                            enPartialSum, enAtomic);
+        state_.IterateBatch(true, Typed<DstT>(c), 1, state_.batchA, state_.batchB, matrixStrideA,
+                            matrixStrideB, enPartialSum, enAtomic);
     }
 
     ASCSIM_INLINE void End() {
@@ -185,18 +189,22 @@ public:
         state_.End();
     }
 
-#define ASCSIM_UNSUPPORTED(Result, name, what) \
-    template <bool = true, class... Arguments> \
+#define ASCSIM_UNSUPPORTED(Result, name, what)       \
+    template <bool = true, class... Arguments>       \
     ASCSIM_INLINE Result name(const Arguments&...) { \
-        ASCSIM_MATMUL_CALL; \
-        State::Unsupported(what); \
+        ASCSIM_MATMUL_CALL;                          \
+        State::Unsupported(what);                    \
     }
     ASCSIM_UNSUPPORTED(void, SetAntiQuantScalar, "SetAntiQuantScalar")
     ASCSIM_UNSUPPORTED(void, SetAntiQuantVector, "SetAntiQuantVector")
     ASCSIM_UNSUPPORTED(MatrixOffset, GetOffsetC, "GetOffsetC")
 #undef ASCSIM_UNSUPPORTED
-    ASCSIM_INLINE void SetTensorA(SrcAT) { ascsim_fail("unsupported", "SetTensorA of a scalar is not implemented"); }
-    ASCSIM_INLINE void SetTensorB(SrcBT) { ascsim_fail("unsupported", "SetTensorB of a scalar is not implemented"); }
+    ASCSIM_INLINE void SetTensorA(SrcAT) {
+        ascsim_fail("unsupported", "SetTensorA of a scalar is not implemented");
+    }
+    ASCSIM_INLINE void SetTensorB(SrcBT) {
+        ascsim_fail("unsupported", "SetTensorB of a scalar is not implemented");
+    }
 
     // For REGIST_MATMUL_OBJ.
     State& ascsimState() {
@@ -224,7 +232,8 @@ protected:
 private:
     template <class Type>
     static void Describe(Detail::MatmulMatrix& matrix) {
-        matrix.format = Detail::MatmulFormat(Type::format), matrix.layout = Detail::MatmulLayout(Type::layout);
+        matrix.format = Detail::MatmulFormat(Type::format),
+        matrix.layout = Detail::MatmulLayout(Type::layout);
     }
     template <class T, class Tensor>
     ASCSIM_INLINE Detail::MatmulTensor Input(const Tensor& tensor, Slot slot, bool transposed = false) {
@@ -254,14 +263,16 @@ public:
                                   matrixStrideB, enPartialSum, enAtomic);
     }
     template <bool sync = true, bool waitIterateBatch = false>
-    ASCSIM_INLINE void IterateNBatch(uint32_t batchLoop, uint32_t batchA, uint32_t batchB, bool /*sequential*/,
-                                     uint32_t matrixStrideA = 0, uint32_t matrixStrideB = 0, uint32_t = 0) {
+    ASCSIM_INLINE void IterateNBatch(uint32_t batchLoop, uint32_t batchA, uint32_t batchB,
+                                     bool /*sequential*/, uint32_t matrixStrideA = 0,
+                                     uint32_t matrixStrideB = 0, uint32_t = 0) {
         ASCSIM_MATMUL_CALL;
         State& state = this->state_;
         if (state.role != State::IDLE && state.workspace.position != TPosition::GM) {
             ascsim_fail("bad-argument", "IterateNBatch: call SetWorkspace first");
         }
-        state.IterateBatch(sync, state.workspace, batchLoop, batchA, batchB, matrixStrideA, matrixStrideB, false, 0);
+        state.IterateBatch(sync, state.workspace, batchLoop, batchA, batchB, matrixStrideA, matrixStrideB,
+                           false, 0);
         taken_ = 0;
     }
     template <bool sync = true>

@@ -52,8 +52,8 @@ private:
 }
 
 #ifdef ASCSIM_CUBE_PASS
-ASCSIM_UNCHECKED inline void CallBack(MatmulCopyIn copy, const MatmulRequest& request, bool left, int64_t tile,
-                                      int64_t round) {
+ASCSIM_UNCHECKED inline void CallBack(MatmulCopyIn copy, const MatmulRequest& request, bool left,
+                                      int64_t tile, int64_t round) {
     const MatmulJob& job = request.job;
     const int64_t address = MatmulLend(job, left, tile, round);
     if (address < 0) return;
@@ -62,8 +62,10 @@ ASCSIM_UNCHECKED inline void CallBack(MatmulCopyIn copy, const MatmulRequest& re
     const LocalTensor<int8_t> buffer(left ? TPosition::A1 : TPosition::B1, address, TOTAL_L1_SIZE - address);
     const auto* source = reinterpret_cast<const void*>((left ? job.a : job.b).matrix.data.address);
     const LibraryCall inKernel(nullptr);
-    if (left) copy(buffer, source, index, block, extent, depth, request.tilingInfo, request.dataInfo);
-    else copy(buffer, source, block, index, depth, extent, request.tilingInfo, request.dataInfo);
+    if (left)
+        copy(buffer, source, index, block, extent, depth, request.tilingInfo, request.dataInfo);
+    else
+        copy(buffer, source, block, index, depth, extent, request.tilingInfo, request.dataInfo);
 }
 
 // `clients` has a bit for each vector core that waits for it.
@@ -85,7 +87,8 @@ ASCSIM_UNCHECKED inline void CarryOut(const MatmulRequest& request, MatmulCallba
 
 // Serves until every vector core has quit. False if there are none.
 ASCSIM_UNCHECKED inline bool Serve(const MatmulCallbacks* callbacks) {
-    auto* boxes = reinterpret_cast<MatmulMailbox*>(ascsim_current_core()->memories[kStateMemory] + kMailboxesAt);
+    auto* boxes =
+        reinterpret_cast<MatmulMailbox*>(ascsim_current_core()->memories[kStateMemory] + kMailboxesAt);
     const int clients = MatmulOpen(reinterpret_cast<int64_t>(boxes));
     if (!clients) return false;
     boxes[0].posted = boxes[1].posted = 0;
@@ -106,14 +109,17 @@ ASCSIM_UNCHECKED inline bool Serve(const MatmulCallbacks* callbacks) {
             if (active == clients) MatmulListen(), MatmulReceive(partner);
             const MatmulRequest* twin = &boxes[partner].requests[taken[partner]++ % kMatmulMessages];
             if (active < clients || !twin->paired) {
-                ascsim_fail("deadlock", "Matmul: with IBShare on A and B, both vector cores must make each call");
+                ascsim_fail("deadlock",
+                            "Matmul: with IBShare on A and B, both vector cores must make each call");
             }
             if (partner == 0) request = twin;
             waiting = 3;
         }
         held = request->compute && !request->drain;
-        if (request->quit) --active;
-        else CarryOut(*request, callbacks[request->object], waiting);
+        if (request->quit)
+            --active;
+        else
+            CarryOut(*request, callbacks[request->object], waiting);
     }
     return true;
 }

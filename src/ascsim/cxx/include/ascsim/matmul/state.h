@@ -93,7 +93,8 @@ public:
 #ifdef ASCSIM_VECTOR_PASS
         if (role == IDLE) return 0;
         if (mode_ != AHEAD) ascsim_fail("bad-argument", "Matmul: call SetWorkspace, and then Iterate<false>");
-        if (c.position == TPosition::GM) Unsupported("GetTensorC to GM after Iterate<false> with a workspace");
+        if (c.position == TPosition::GM)
+            Unsupported("GetTensorC to GM after Iterate<false> with a workspace");
         if ((next_ += tiles) > tiles_) NoTile();
         Await(pending_ - tiles_ + next_);
         return MatmulFetch(request.job, c, next_ - tiles, tiles);
@@ -102,7 +103,8 @@ public:
 #endif
     }
 
-    ASCSIM_UNCHECKED void IterateAll(bool sync, MatmulTensor c, int atomic, bool sequential, bool fake = false) {
+    ASCSIM_UNCHECKED void IterateAll(bool sync, MatmulTensor c, int atomic, bool sequential,
+                                     bool fake = false) {
         if (role == IDLE) return;
         Begin();
         Aim(c, atomic, sequential ? MatmulPlacement::PACKED : MatmulPlacement::IN_PLACE);
@@ -116,7 +118,8 @@ public:
                                        int64_t strideA, int64_t strideB, bool accumulate, int atomic) {
         if (role == IDLE) return;
         MatmulJob& job = request.job;
-        if (sumsGroups_ && job.c.layout != MatmulLayout::NORMAL) Unsupported("IterateBatch with a sum over G");
+        if (sumsGroups_ && job.c.layout != MatmulLayout::NORMAL)
+            Unsupported("IterateBatch with a sum over G");
         if (accumulate) Unsupported("IterateBatch with enPartialSum");
         if (a <= 0 || b <= 0 || Std::max(a, b) % Std::min(a, b)) {
             ascsim_fail("bad-argument", "Matmul: of batchA and batchB, one must be a multiple of the other");
@@ -219,7 +222,8 @@ private:
         MatmulJob& job = request.job;
         request.first = first, request.count = count, request.compute = compute, request.drain = drain;
         request.site = ascsim_current_core()->site;
-        job.unitFlags = unitFlags && compute && drain && !job.accumulate && job.c.data.position == TPosition::GM;
+        job.unitFlags =
+            unitFlags && compute && drain && !job.accumulate && job.c.data.position == TPosition::GM;
         holds_ = role == CLIENT && compute && !drain;
 #if defined(ASCSIM_CUBE_PASS)
         const int partners = role == BOTH_RUN ? MatmulOpen(0) : 0;
@@ -228,7 +232,8 @@ private:
 #elif defined(ASCSIM_VECTOR_PASS)
         if (role == BOTH_RUN) return MatmulPost(InUb(job.c.data)), ++matmulChannel.expected;
         if (!matmulChannel.box) {
-            ascsim_fail("bad-argument", "Matmul: the scope of its REGIST_MATMUL_OBJ has ended, and the server too");
+            ascsim_fail("bad-argument",
+                        "Matmul: the scope of its REGIST_MATMUL_OBJ has ended, and the server too");
         }
         return matmulChannel.Post(request, drain && InUb(job.c.data));
 #endif
@@ -238,7 +243,7 @@ private:
     int whole_[5] = {};     // M, N, Ka, Kb and Kc
     int64_t most_[3] = {};  // the tiling's M, N and K for one core
     int64_t tiles_ = 0, next_ = 0;
-    int64_t pending_ = 0;      // the ticket of the last asynchronous call
+    int64_t pending_ = 0;  // the ticket of the last asynchronous call
     Mode mode_ = STEPWISE;
     bool holds_ = false, sumsGroups_ = false;
 };
