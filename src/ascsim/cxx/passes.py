@@ -67,8 +67,22 @@ _DEVICE = (
 )
 _CHECKED = (
     "-fsanitize-coverage=func,trace-loads,trace-stores",
-    # Loops must not become calls that the hooks miss, nor read the gaps between their elements.
-    *("-fno-builtin-memcpy", "-fno-builtin-memmove", "-fno-builtin-memset"),
+    # Those hooks miss copies of structs and memcpy. AddressSanitizer, with all else off, makes calls of them.
+    *("-Xclang", "-fsanitize=kernel-address"),
+    *(
+        word
+        for option in (
+            *(
+                "kernel-mem-intrinsic-prefix",
+                "memory-access-callback-prefix=ascsim_raw_",
+                "stack=0",
+                "globals=0",
+            ),
+            *("instrument-reads=0", "instrument-writes=0", "instrument-atomics=0", "instrument-byval=0"),
+        )
+        for word in ("-mllvm", f"-asan-{option}")
+    ),
+    # Loops must not read the gaps between their elements.
     *("-mllvm", "-enable-interleaved-mem-accesses=false"),
 )
 

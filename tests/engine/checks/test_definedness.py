@@ -140,3 +140,15 @@ def test_one_result_stored_as_a_whole_block_gets_only_a_warning():
         asc.data_copy(gm(y), ub(F32, 0, 8), 8)
 
     assert verdicts(findings_of(kernel, floats(8))) == ["warning[uninitialized]"]
+
+
+def test_an_unrelated_store_does_not_hide_a_search_through_undefined_values():
+    def kernel():
+        tile, largest = ub(F32, 0, 64), 0
+        asc.duplicate(tile, 1.0, 63)
+        for index in range(64):
+            largest = max(largest, tile.get_value(index))  # HERE
+        tile.set_value(0, 0.0)
+
+    (finding,) = findings_of(kernel)
+    assert (finding.kind, lines_of(finding)) == ("uninitialized", marked(kernel))

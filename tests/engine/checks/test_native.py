@@ -36,6 +36,7 @@ def error_of(kernels, name, blocks=1, **options):
     ("name", "blocks", "kind"),
     [
         ("pointer_past_the_end", 1, "out-of-bounds"),
+        ("struct_past_the_end", 1, "out-of-bounds"),
         ("null_pointer", 1, "out-of-bounds"),
         ("pointer_into_ub", 1, "race"),
         ("pointers_on_two_cores", 2, "race"),

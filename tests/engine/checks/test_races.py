@@ -365,6 +365,18 @@ def test_polling_orders_cores_and_a_single_look_does_not(writer, threads, by_dma
     assert not polls or (out == 5).all()
 
 
+@pytest.mark.parametrize("writer", [0, 1])
+def test_reading_one_value_for_many_stores_is_not_polling(writer):
+    def kernel(y):
+        if asc.get_block_idx() == writer:
+            store(y, 0, 1.0, 8)
+        else:
+            for index in range(200):
+                ub(F32, 0, 200).set_value(index, gm(y).get_value(0))
+
+    assert verdicts(findings_of(kernel, floats(), blocks=2, threads=1)) == RACE
+
+
 @pytest.mark.parametrize("backwards", [False, True])
 def test_a_load_rounded_into_a_neighbours_row_is_harmless(backwards):
     def kernel(y):

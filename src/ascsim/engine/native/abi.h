@@ -106,6 +106,11 @@ ASCSIM_API __attribute__((noreturn)) void ascsim_fail(const char* kind, const ch
 // Adds a warning, and returns.
 ASCSIM_API void ascsim_warn(const char* kind, const char* message);
 
+// The C library's functions, checked as scalar accesses are.
+ASCSIM_API void* ascsim_raw_memcpy(void* to, const void* from, size_t size);
+ASCSIM_API void* ascsim_raw_memmove(void* to, const void* from, size_t size);
+ASCSIM_API void* ascsim_raw_memset(void* to, int byte, size_t size);
+
 // The engine also defines the hooks of -fsanitize-coverage=func,trace-loads,trace-stores, and those of
 // -fsanitize=integer-divide-by-zero -fsanitize-minimal-runtime -fno-sanitize-recover=all.
 
@@ -118,6 +123,11 @@ ASCSIM_API int ascsim_try_issue(const int64_t* words);
 ASCSIM_API int ascsim_try_access(const uint64_t* access, int64_t site);
 // With no message, the whole launch ends, with no finding unless it has timed out.
 ASCSIM_API int ascsim_try_fail(const char* kind, const char* message, int64_t site);
+
+// Keeps this thread's calls of ascsim_try_issue from a start to its stop, so that they can be issued again.
+ASCSIM_API size_t ascsim_record_start(void);
+ASCSIM_API const int64_t* ascsim_record_stop(size_t start, size_t* size);
+ASCSIM_API int ascsim_try_replay(const int64_t* words, size_t size);
 
 #ifdef __cplusplus
 }

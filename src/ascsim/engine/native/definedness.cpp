@@ -74,17 +74,6 @@ using Resize = void (*)(const Tag*, int64_t, Tag*);
 constexpr Resize kNarrow[] = {Narrow<1>, Narrow<2>, Narrow<4>, Narrow<8>};
 constexpr Resize kWiden[] = {Widen<1>, Widen<2>, Widen<4>, Widen<8>};
 
-// Replaces each undefined tag by `rename` of it, asking once for each.
-template <class Rename>
-void Retag(Tags& tags, Rename&& rename) {
-    Tag names[256] = {};
-    for (Tag& tag : tags) {
-        if (tag == kDefined) continue;
-        if (names[tag] == kDefined) names[tag] = rename(tag);
-        tag = names[tag];
-    }
-}
-
 void Merge(Tags& tags, const Tags& others) {
     for (size_t i = 0; i < tags.size(); ++i) tags[i] = std::max(tags[i], others[i]);
 }

@@ -16,6 +16,17 @@ void Propagate(Core& core, const Task& task, const std::vector<uint32_t>& offset
 Tags ReadTags(Core& core, const Task& task, int operand);
 void WriteTags(Core& core, const Task& task, int operand, Tags tags);
 
+// Replaces each undefined tag by `rename` of it, asking once for each.
+template <class Rename>
+void Retag(Tags& tags, Rename&& rename) {
+    Tag names[256] = {};
+    for (Tag& tag : tags) {
+        if (tag == kDefined) continue;
+        if (names[tag] == kDefined) names[tag] = rename(tag);
+        tag = names[tag];
+    }
+}
+
 // The tag that bytes carry on once `reader` has read them, or once `store` has put them in GM.
 Tag TagAsRead(Core& core, Tag tag, const Witness& reader);
 Tag TagAsStored(Core& core, Tag tag, const Witness& store);

@@ -85,13 +85,31 @@ __attribute__((noinline)) uint64_t AccessSlowly(Core& core, const ScalarAccess& 
     return bits;
 }
 
+// Whether the address is in the kernel's stack, its variables, or the part of its core that it may read.
+inline bool IsOwn(const Core& core, const void* pointer) {
+    const auto address = reinterpret_cast<uint64_t>(pointer);
+    return core.stack.Has(address) ||
+           address - reinterpret_cast<uint64_t>(static_cast<const ascsim_core*>(&core)) <
+               sizeof(ascsim_core) ||
+           core.image.whole.Has(address) || core.image.thread_locals.Has(address);
+}
+
+// Checks a copy, or with no source a fill.
+inline void TouchRange(void* to, const void* from, size_t size, const void* return_address) {
+    Core* core = current;
+    if (!core || !core->check || size == 0) return;
+    const uint64_t target = IsOwn(*core, to) ? 0 : reinterpret_cast<uint64_t>(to);
+    const uint64_t source = IsOwn(*core, from) ? 0 : reinterpret_cast<uint64_t>(from);
+    const int64_t site = SiteOf(*core, return_address);
+    if (target || source)
+        FromNative(*core, site, [&] { core->scalar.Copy(*core, target, source, size, site); });
+}
+
 template <int kSize, bool kWrites>
 inline void Touch(const void* pointer, const void* return_address) {
     Core* core = current;
     const auto address = reinterpret_cast<uint64_t>(pointer);
-    if (!core || core->stack.Has(address)) return;
-    if (address - reinterpret_cast<uint64_t>(static_cast<ascsim_core*>(core)) < sizeof(ascsim_core)) return;
-    if (core->image.whole.Has(address) || core->image.thread_locals.Has(address)) return;
+    if (!core || IsOwn(*core, pointer)) return;
     if (!core->check && !core->logs) return;
     // Runs are told apart by the true return address; `site` only names the access.
     const auto site = reinterpret_cast<int64_t>(return_address);
@@ -232,19 +250,19 @@ int ascsim_try_issue(const int64_t* words) {
 }
 
 // Recordings, which may nest, for lang/recording.py. Stopping gives the calls since `start`, and their bytes.
-extern "C" ASCSIM_API size_t ascsim_record_start() {
+size_t ascsim_record_start() {
     if (recordings++ == 0) recorded.clear();
     return recorded.size();
 }
 
-extern "C" ASCSIM_API const int64_t* ascsim_record_stop(size_t start, size_t* size) {
+const int64_t* ascsim_record_stop(size_t start, size_t* size) {
     --recordings;
     *size = (recorded.size() - start) * sizeof(int64_t);
     return recorded.data() + start;
 }
 
 // Other cores have the interpreter meanwhile.
-extern "C" ASCSIM_API int ascsim_try_replay(const int64_t* words, size_t size) {
+int ascsim_try_replay(const int64_t* words, size_t size) {
     return FromInterpreter([&](Core& core) {
         const WithoutInterpreter unlocked(core, core.launch.machine.threads > 1);
         const int64_t* const end = words + size / sizeof(int64_t);
@@ -276,6 +294,20 @@ int ascsim_try_fail(const char* kind, const char* message, int64_t site) {
         core.launch.CheckStop(core);
     });
 }
+
+void* ascsim_raw_memcpy(void* to, const void* from, size_t size) {
+    TouchRange(to, from, size, __builtin_return_address(0));
+    return std::memmove(to, from, size);
+}
+void* ascsim_raw_memmove(void* to, const void* from, size_t size) __attribute__((alias("ascsim_raw_memcpy")));
+
+void* ascsim_raw_memset(void* to, int byte, size_t size) {
+    TouchRange(to, nullptr, size, __builtin_return_address(0));
+    return std::memset(to, byte, size);
+}
+
+// Called before a function that does not return. The real one, if it is there, comes first.
+ASCSIM_API __attribute__((weak)) void __asan_handle_no_return() {}
 
 #define ASCSIM_TRACE(size)                                        \
     ASCSIM_API void __sanitizer_cov_load##size(const void* at) {  \

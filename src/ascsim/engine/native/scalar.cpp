@@ -16,12 +16,19 @@ int64_t OffsetIn(const Region& region, uint64_t address) {
     return address - reinterpret_cast<uint64_t>(region.data);
 }
 
+// Poison is NaN, so arithmetic on it gives NaN. Two bytes may be of either 16-bit float.
+bool IsNan(uint64_t bits, int size) {
+    return size == 4 ? (bits & 0x7FFFFFFF) > 0x7F800000 : size == 2 && (bits & 0x7FFF) > 0x7C00;
+}
+
 Witness WitnessOf(Core& core, const Region& region, const ScalarAccess& access) {
     const int64_t offset = OffsetIn(region, access.address);
     return core.At({access.site}, kScalarPipe, region, offset, offset + access.size, access.writes);
 }
 
 }  // namespace
+
+uint32_t ScalarUnit::Progress(const Core& core) const { return core.progress + stores_; }
 
 // Null for memory that is the program's own, such as its constants.
 Region* ScalarUnit::Locate(Core& core, const ScalarAccess& access) {
@@ -64,7 +71,7 @@ void ScalarUnit::Record(Core& core, Region& region, const ScalarAccess& access, 
     record.site = {access.site};
     record.core = core.id;
     record.epoch = core.pipes[kScalarPipe].epoch + 1;
-    record.progress = core.progress;
+    record.progress = access.writes ? core.progress : Progress(core);
     record.pipe = kScalarPipe;
     record.lane = region.global() && !access.writes ? kIssueLane : kScalarPipe;
     record.traits = (access.raw ? Access::kRaw : 0) | (repeated ? Access::kRepeated : 0);
@@ -130,7 +137,7 @@ void ScalarUnit::Close(Core& core, Run& run) {
     Footprint bytes = Footprint::Range(low, low + size + (stride <= size ? (count - 1) * stride : 0));
     if (stride > size && count > 1) bytes.AddAxis(count, stride);
     const size_t suspected = core.suspicions.overwrites.size();
-    Record(core, region, run.first, bytes, stride == 0 && run.progress == core.progress);
+    Record(core, region, run.first, bytes, stride == 0 && run.progress == Progress(core));
     core.suspicions.stale.clear();
     // These stores have happened, so what they replaced is gone. Go by the pair's earlier stores.
     for (; core.suspicions.overwrites.size() > suspected; core.suspicions.overwrites.pop_back()) {
@@ -184,14 +191,21 @@ void ScalarUnit::Access(Core& core, const ScalarAccess& access, uint64_t& bits) 
     if (global) core.launch.atomics.Settle(*region, bytes);
     if (access.writes) {
         core.progress += global;
+        ++stores_;
         core.budget = 0;
     } else {
         core.budget += global;
     }
-    const Tag tag = core.check && !access.writes ? TagAt(core, *region, offset, access.size) : Tag{kDefined};
+    const Tag tag = core.check && !access.writes && !access.copies ? TagAt(core, *region, offset, access.size)
+                                                                   : Tag{kDefined};
 
     Run& run = RunOf(access.site, access.writes);
-    const bool plain = tag == kDefined && !(access.writes && taint_) && !core.held;
+    const bool plain = tag == kDefined && !(access.writes && taint_) && !core.held && !access.copies;
+    if (tag != kDefined) {
+        const bool loaded_before = run.site == access.site && stores_ == stores_before_stretch_;
+        taint_accumulates_ =
+            taint_ ? taint_accumulates_ || tainted_at_.site.address == access.site : loaded_before;
+    }
     if (plain && run.site == access.site && run.region == region && run.first.limit == access.limit) {
         if (run.granted == 1) run.stride = access.address - run.first.address;
         // A run that stands still in GM may be polling, and must be seen again now and then.
@@ -206,7 +220,7 @@ void ScalarUnit::Access(Core& core, const ScalarAccess& access, uint64_t& bits) 
         }
     }
     const bool again =
-        run.site == access.site && run.first.address == access.address && run.progress == core.progress;
+        run.site == access.site && run.first.address == access.address && run.progress == Progress(core);
     Close(core, run);
     if (global) {
         for (Run& load : runs_[false]) {  // a poll that has ended acquires before anything else is judged
@@ -226,12 +240,14 @@ void ScalarUnit::Access(Core& core, const ScalarAccess& access, uint64_t& bits) 
     if (!plain && core.logs)
         core.log.CountAccesses(*region, offset, 1, 0, access.size, access.writes, access.site);
     if (plain) {
-        run = {access.site, 0, 0, 0, 1, region, access, core.progress};
+        run = {access.site, 0, 0, 0, 1, region, access, Progress(core)};
     } else if (tag != kDefined) {
         // The value is out of our sight until the next store, which we take to be where it went.
         CloseAll(core);
         if (!taint_) tainted_at_ = WitnessOf(core, *region, access);
         if (!taint_) taint_ = TagAsRead(core, tag, tainted_at_);
+    } else if (access.writes && taint_ && taint_accumulates_ && (access.raw || !IsNan(bits, access.size))) {
+        ReportTaint(core);  // it may have gone into a comparison, and this store be of something else
     } else if (access.writes && taint_) {
         CloseAll(core);
         const Tag stored = global ? TagAsStored(core, taint_, WitnessOf(core, *region, access)) : taint_;
@@ -239,6 +255,29 @@ void ScalarUnit::Access(Core& core, const ScalarAccess& access, uint64_t& bits) 
         region->shadow.Fill(bytes.low, bytes.high, stored);
         taint_ = kDefined;
     }
+}
+
+void ScalarUnit::Copy(Core& core, uint64_t to, uint64_t from, uint64_t size, int64_t site) {
+    const int length = std::min<uint64_t>(size, INT32_MAX);
+    const ScalarAccess load{from, length, false, true, site, 0, 0, true},
+        store{to, length, true, true, site, 0, 0, true};
+    uint64_t unused = 0;
+    CloseAll(core);
+    if (from) Access(core, load, unused);
+    if (to) Access(core, store, unused);
+    Region *source = from ? FindRegion(core, from) : nullptr, *target = to ? FindRegion(core, to) : nullptr;
+    if (!source || !target) return;
+    Tags tags(length);
+    {
+        const auto guard = source->Guard();
+        source->shadow.Read(OffsetIn(*source, from), OffsetIn(*source, from + length), tags.data());
+    }
+    Retag(tags, [&](Tag tag) {
+        tag = TagAsRead(core, tag, WitnessOf(core, *source, load));
+        return target->global() ? TagAsStored(core, tag, WitnessOf(core, *target, store)) : tag;
+    });
+    const auto guard = target->Guard();
+    target->shadow.Write(OffsetIn(*target, to), OffsetIn(*target, to + length), tags.data());
 }
 
 void ScalarUnit::ReportTaint(Core& core) {
@@ -252,6 +291,7 @@ void ScalarUnit::EndActiveStretch(Core& core) {
     CloseAll(core);
     ReportTaint(core);
     active_ = false;
+    stores_before_stretch_ = stores_;
     Pipe& pipe = core.pipes[kScalarPipe];
     pipe.known.own[kIssueLane] = ++pipe.epoch;
     ++core.issue_version;

@@ -16,6 +16,7 @@ struct ScalarAccess {
     bool raw;
     int64_t site;
     uint64_t limit = 0, handle = 0;
+    bool copies = false;  // part of a block copy, which carries undefined bytes along
 };
 
 class ScalarUnit {
@@ -31,6 +32,9 @@ public:
 
     // Checks any other access. Unless it is raw, also carries it out on `bits`.
     void Access(Core& core, const ScalarAccess& access, uint64_t& bits);
+
+    // Checks a copy between raw pointers. An address of 0 is the kernel's own memory.
+    void Copy(Core& core, uint64_t to, uint64_t from, uint64_t size, int64_t site);
 
     void EndStretch(Core& core) {
         if (active_) EndActiveStretch(core);
@@ -64,10 +68,14 @@ private:
                 bool repeated);
     Tag TagAt(Core& core, Region& region, int64_t offset, int size);
     void EndActiveStretch(Core& core);
+    uint32_t Progress(const Core& core) const;
 
     Run runs_[2][kRuns];
     bool active_ = false;
+    uint32_t stores_ = 0;  // runs of them; a core that stores is not polling
+    uint32_t stores_before_stretch_ = 0;
     Tag taint_ = kDefined;
+    bool taint_accumulates_ = false;  // its loop loads again and again before it stores
     Witness tainted_at_;
 };
 

@@ -3,9 +3,9 @@
 from ascsim.engine.witnesses import Witness
 from ascsim.engine.wording.draft import Draft, Raw, words
 from ascsim.engine.wording.races import pair_labels, remedy
-from ascsim.isa.views import BLOCK_BYTES
 
 _RESULT_BYTES = 16  # a value and its index, or a few sums
+_PADDED_BYTES = 256
 
 _CAUSES = {
     "unwritten": (
@@ -25,12 +25,13 @@ _SINKS = {
 }
 
 
-def _pads_one_block(store: Witness, undefined: Witness) -> bool:
-    """DataCopy moves no less than a block, so this is how a reduction's result usually goes out."""
+def _pads_a_result(store: Witness, undefined: Witness) -> bool:
+    """DataCopy moves whole blocks, so a reduction's result usually goes out with undefined bytes after it."""
+    stored = store.high - store.low
     return (
-        store.high - store.low == BLOCK_BYTES
-        and undefined.high - undefined.low < BLOCK_BYTES
-        and ((undefined.low - store.low) % BLOCK_BYTES in range(1, _RESULT_BYTES + 1))
+        stored <= _PADDED_BYTES
+        and 0 < stored - (undefined.high - undefined.low) <= _RESULT_BYTES
+        and ((undefined.high - store.high) % stored == 0 and undefined.high - undefined.low >= _RESULT_BYTES)
     )
 
 
@@ -45,8 +46,8 @@ def _undefined(raw: Raw) -> Draft:
     labels = [witness.access for witness in raw.witnesses]
     severity = "warning" if raw.code == "undefined-workspace" and sink.address == 0 else "error"
     cause = raw.details["cause"]
-    if not sinks and stored and _pads_one_block(raw.first, sink):
-        message = f"the rest of a block of results in {sink.array_name} is undefined"
+    if not sinks and stored and _pads_a_result(raw.first, sink):
+        message = f"the bytes stored after a result in {sink.array_name} are undefined"
         severity = "warning"
     if cause == "racing-tail":
         labels[start : start + 2] = pair_labels(raw, *origin)
