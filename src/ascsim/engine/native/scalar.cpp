@@ -28,7 +28,11 @@ Witness WitnessOf(Core& core, const Region& region, const ScalarAccess& access) 
 
 }  // namespace
 
-uint32_t ScalarUnit::Progress(const Core& core) const { return core.progress + stores_; }
+uint32_t ScalarUnit::Progress(const Core& core) const {
+    uint32_t progress = core.progress + stores_;
+    for (const Run& run : runs_[true]) progress += run.site ? run.granted - run.left : 0;
+    return progress;
+}
 
 // Null for memory that is the program's own, such as its constants.
 Region* ScalarUnit::Locate(Core& core, const ScalarAccess& access) {
@@ -127,6 +131,7 @@ void ScalarUnit::Close(Core& core, Run& run) {
     const int64_t count = run.granted - run.left, stride = std::abs(run.stride), size = run.first.size;
     Region& region = *run.region;
     run.site = run.left = 0;
+    if (run.first.writes) stores_ += count;
     if (core.logs) {
         core.log.CountAccesses(region, OffsetIn(region, run.first.address), count, run.stride, size,
                                run.first.writes, run.first.site);

@@ -72,7 +72,7 @@ private:
 
     Run runs_[2][kRuns];
     bool active_ = false;
-    uint32_t stores_ = 0;  // runs of them; a core that stores is not polling
+    uint32_t stores_ = 0;  // rises with every store but those of open runs; a core that stores is not polling
     uint32_t stores_before_stretch_ = 0;
     Tag taint_ = kDefined;
     bool taint_accumulates_ = false;  // its loop loads again and again before it stores
