@@ -22,7 +22,7 @@ def test_follows_the_option(ascsim_device):
 def test_without_the_fixture():
     assert divide_by_zero[1]().chip == "Ascend910B3"
 
-@pytest.mark.ascsim("910B4", timing=True)
+@pytest.mark.ascsim("Ascend910B4", timing=True)
 def test_fails(ascsim_device):
     assert divide_by_zero[1]().duration_us == 0
 """
@@ -46,11 +46,11 @@ def run_pytest(folder, source, *options):
 
 @pytest.fixture(scope="module")
 def output(tmp_path_factory):
-    return run_pytest(tmp_path_factory.mktemp("plugin"), TESTS, "--ascsim-chip=910B3,A3").stdout
+    return run_pytest(tmp_path_factory.mktemp("plugin"), TESTS, "--ascsim-chip=Ascend910B3,A3").stdout
 
 
 def test_a_test_with_the_fixture_runs_on_each_chip(output):
-    assert "test_follows_the_option[910B3] PASSED" in output
+    assert "test_follows_the_option[Ascend910B3] PASSED" in output
     assert "test_follows_the_option[A3] PASSED" in output
 
 

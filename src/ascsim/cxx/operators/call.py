@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ascsim.cxx.operators.codes import DT_UNDEFINED, element_type, type_name
+from ascsim.cxx.operators.codes import DT_UNDEFINED, element_type
 from ascsim.cxx.operators.definition import Combination, Definition, Form, Parameter
 from ascsim.cxx.operators.host import HostProgram, Tensor, TilingError, encode_call
 from ascsim.engine.arrays import Array, as_array, is_array
@@ -29,6 +29,7 @@ class Call:
         values: Sequence[Any],
         named: Mapping[str, Any],
         out: Any,
+        out_shape: Any,
     ) -> None:
         self._definition = definition
         self._host = host
@@ -47,7 +48,7 @@ class Call:
                 ]
         self.fresh: list[int] = []  # the outputs that were made here and hold nothing yet
         if any(value is None for value in self.given[first:]):
-            self._make_outputs(candidates)
+            self._make_outputs(candidates, _shapes(definition, out_shape))
         for form, tensors in zip(self.combination[first:], self.tensors[first:], strict=True):
             for tensor in tensors if form.initial is not None else ():
                 tensor[...] = form.initial
@@ -80,10 +81,9 @@ class Call:
             )
         return described
 
-    def _make_outputs(self, candidates: Sequence[Combination]) -> None:
+    def _make_outputs(self, candidates: Sequence[Combination], shapes: dict[int, Sequence[int]]) -> None:
         definition, first = self._definition, self._first_output
         missing = [index for index in range(first, len(self.given)) if self.given[index] is None]
-        shapes: dict[int, Sequence[int]] = {}
         if definition.infers_shapes or definition.infers_types:
             blanks = [
                 tensors or [Tensor(DT_UNDEFINED if definition.infers_types else form.type, form.format, ())]
@@ -94,7 +94,7 @@ class Call:
             if definition.infers_types:
                 self._choose_types(candidates, {index: code for index, (code, _) in inferred.items()})
             if definition.infers_shapes:
-                shapes = {index: shape for index, (_, shape) in inferred.items()}
+                shapes = {index: shape for index, (_, shape) in inferred.items()} | shapes
         for index in missing:
             self.tensors[index] = self._output(index, shapes.get(index))
 
@@ -115,12 +115,12 @@ class Call:
         if (leader := definition.position(output.shape_of)) is not None and self.tensors[leader]:
             shapes: list[Sequence[int]] = [tensor.shape for tensor in self.tensors[leader]]
         elif shape is None or output.is_list or min(shape, default=0) < 0:
-            reason = "has no InferShape function" if shape is None else f"infers the shape {list(shape)}"
-            reason = "cannot tell the length of a list" if output.is_list else reason
-            example = f"np.empty(shape, {type_name(form.type)!r})"
+            reason = "has no InferShape function" if shape is None else f"infers {list(shape)}"
+            if output.is_list:
+                raise ValueError(f"'{output.name}' of {definition.name} is a list: give its arrays in out=")
             raise ValueError(
-                f"{definition.name} {reason}, so its output '{output.name}' must be given: "
-                f"pass out={f'[[{example}, ...]]' if output.is_list else example}"
+                f"the shape of '{output.name}' is unknown, since {definition.name} {reason}: "
+                "pass out_shape=, or an array as out="
             )
         else:
             shapes = [shape]
@@ -165,6 +165,25 @@ def _bind(
             f"out= has {len(outputs)} arrays, and the outputs of {definition.name} are ({declared})"
         )
     return [*map(arguments.get, inputs), *outputs], attributes
+
+
+def _shapes(definition: Definition, out_shape: Any) -> dict[int, Sequence[int]]:
+    """By the parameter's index. With several outputs there is a shape, or None, for each."""
+    if out_shape is None:
+        return {}
+    count = len(definition.outputs)
+    try:
+        shapes = {
+            index: np.broadcast_shapes(shape)
+            for index, shape in enumerate([out_shape] if count == 1 else out_shape, len(definition.inputs))
+            if shape is not None
+        }
+        if count == 1 or len(out_shape) == count:
+            return dict(shapes)
+    except (TypeError, ValueError):
+        pass
+    wanted = "a shape" if count == 1 else f"{count} shapes"
+    raise ValueError(f"out_shape= of {definition.name} takes {wanted}, not {out_shape!r}")
 
 
 def _is_numbers(value: Any) -> bool:

@@ -173,7 +173,7 @@ class KernelBuilds:
             messages += f"({', '.join(f'GM_ADDR {name}' for name in self.argument_names())})"
         if "'struct_given_to_REGISTER_TILING_DEFAULT'" in messages:
             messages += (
-                f"\nGET_TILING_DATA needs REGISTER_TILING_DATA_CLASS({self._definition.name}, ...) in op_host/, "
-                "or REGISTER_TILING_DEFAULT in the kernel"
+                f"\nGET_TILING_DATA needs REGISTER_TILING_DATA_CLASS({self._definition.name}, ...) "
+                "in op_host/, or REGISTER_TILING_DEFAULT in the kernel"
             )
         return messages.replace(_ENTRY, function)

@@ -61,17 +61,27 @@ class Operator:
         self.inputs = tuple(parameter.name for parameter in definition.inputs)
         self.outputs = tuple(parameter.name for parameter in definition.outputs)
         self.attributes = {a.name: None if a.required else a.default for a in definition.attributes}
+        self.infers_shapes = definition.infers_shapes
         # Where no call could need another build, a compile error need not wait for one.
         if definition.is_for_chip and len(definition.combinations) == 1 and len(kernels.keys()) == 1:
             self.compile()
 
     def __repr__(self) -> str:
-        return f"<operator {self.name}({', '.join([*self.inputs, *self.attributes])}) -> {', '.join(self.outputs)}>"
+        arguments = ", ".join([*self.inputs, *self.attributes])
+        return f"<operator {self.name}({arguments}) -> {', '.join(self.outputs)}>"
 
-    def __call__(self, /, *inputs: Any, out: Any = None, tiling: Tiling | None = None, **named: Any) -> Any:
-        """`out` has arrays to write the outputs to. With `tiling`, the tiling function is not run."""
+    def __call__(
+        self,
+        /,
+        *inputs: Any,
+        out: Any = None,
+        out_shape: Any = None,
+        tiling: Tiling | None = None,
+        **named: Any,
+    ) -> Any:
+        """`out` or `out_shape` stands in for shape inference, and `tiling` for the tiling function."""
         host, definition, kernels, options = self._declared_project()
-        call = Call(definition, host, inputs, named, out)
+        call = Call(definition, host, inputs, named, out, out_shape)
         if tiling is not None and not isinstance(tiling, Tiling):
             raise TypeError(f"tiling= takes an ascsim.Tiling(data, blocks), not {type(tiling).__name__}")
         outputs = list(call.outputs)
@@ -86,10 +96,10 @@ class Operator:
                 outputs[index] = [self._cut(outputs[index][0], shape)]
         return _results(definition, call, outputs)
 
-    def tiling(self, /, *inputs: Any, out: Any = None, **named: Any) -> Tiling:
+    def tiling(self, /, *inputs: Any, out: Any = None, out_shape: Any = None, **named: Any) -> Tiling:
         """What the tiling function decides for this call. No kernel is run."""
         host, definition, kernels, _ = self._declared_project()
-        tiling = self._tile(Call(definition, host, inputs, named, out))
+        tiling = self._tile(Call(definition, host, inputs, named, out, out_shape))
         return replace(tiling, data=unpack(tiling.data, kernels.layouts.for_key(tiling.key)))
 
     def compile(self) -> None:
@@ -120,7 +130,7 @@ class Operator:
         if not project.definition.is_for_chip:
             raise ValueError(
                 f"{self.name} is declared for {', '.join(project.definition.chips) or 'no chip'}, and not for "
-                f'{chip.soc}: choose another chip, or add AICore().AddConfig("{config_names(chip)[0]}")'
+                f'{chip.soc}: choose another chip, or add AddConfig("{config_names(chip)[0]}")'
             )
         return project
 

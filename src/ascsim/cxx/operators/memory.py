@@ -57,8 +57,8 @@ class LaunchMemory:
         if size < system and self._operator not in _warned:
             _warned.add(self._operator)
             print(
-                f"warning: {self._operator} asks for a workspace of {size} bytes. On a chip the first {system} "
-                "are the system's, so add GetLibApiWorkSpaceSize(). Here it gets both.",
+                f"warning: {self._operator} asks for a workspace of {size} bytes. On a chip the first "
+                f"{system} are the system's, so add GetLibApiWorkSpaceSize(). Here it gets both.",
                 file=sys.stderr,
             )
         user = size - system if size >= system else size
