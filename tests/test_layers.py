@@ -5,7 +5,7 @@ import pytest
 
 import ascsim
 
-LAYERS = ["_version", "chips", "isa", "engine", "lang", "cxx", "gemm", "report", "cli"]
+LAYERS = ["_version", "chips", "isa", "engine", "lang", "cxx", "gemm", "report", "batch", "cli"]
 PACKAGE = Path(ascsim.__file__).parent
 
 

@@ -163,6 +163,11 @@ class BoundKernel:
         self._name = name
         self._find = find
 
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """Their names, in order."""
+        return tuple(parameter.name for parameter in self._find(self._name)[0].parameters)
+
     def __getitem__(self, blocks: int) -> Callable[..., Launch]:
         def launch(*values: object) -> Launch:
             kernel, program = self._find(self._name)

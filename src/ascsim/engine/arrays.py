@@ -2,7 +2,7 @@
 
 import contextlib
 import ctypes
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -64,6 +64,13 @@ def as_array(value: Any) -> Array:
         raise ValueError("the array is big-endian; convert it with astype")
     if not (array.flags.c_contiguous or array.flags.f_contiguous):
         raise ValueError("the array is not contiguous; pass np.ascontiguousarray of it")
+    return array
+
+
+def unwritten(shape: Sequence[int], dtype: "np.dtype[Any]") -> Array:
+    """For an output. Every bit is set, which is a NaN in each floating type, so a gap shows."""
+    array = np.empty(shape, dtype)
+    array.reshape(-1).view(np.uint8).fill(0xFF)
     return array
 
 

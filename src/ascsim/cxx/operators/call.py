@@ -9,10 +9,9 @@ import numpy as np
 from ascsim.cxx.operators.codes import DT_UNDEFINED, element_type
 from ascsim.cxx.operators.definition import Combination, Definition, Form, Parameter
 from ascsim.cxx.operators.host import HostProgram, Tensor, TilingError, encode_call
-from ascsim.engine.arrays import Array, as_array, is_array
+from ascsim.engine.arrays import Array, as_array, is_array, unwritten
 
 _MOST_AXES = 25  # of a gert::Shape
-_UNWRITTEN = 0xFF  # a NaN in every floating type
 
 
 def is_torch(value: object) -> bool:
@@ -124,12 +123,9 @@ class Call:
             )
         else:
             shapes = [shape]
-        tensors = [np.empty(each, element_type(form.type).numpy) for each in shapes]
         if form.initial is None:
             self.fresh.append(index)
-            for tensor in tensors:
-                tensor.reshape(-1).view(np.uint8).fill(_UNWRITTEN)
-        return tensors
+        return [unwritten(each, element_type(form.type).numpy) for each in shapes]
 
 
 def _bind(

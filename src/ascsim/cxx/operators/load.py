@@ -130,7 +130,7 @@ class Operator:
         if not project.definition.is_for_chip:
             raise ValueError(
                 f"{self.name} is declared for {', '.join(project.definition.chips) or 'no chip'}, and not for "
-                f'{chip.soc}: choose another chip, or add AddConfig("{config_names(chip)[0]}")'
+                f'{chip.soc}: use another chip, or AddConfig("{config_names(chip)[0]}")'
             )
         return project
 

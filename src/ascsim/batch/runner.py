@@ -1,0 +1,90 @@
+"""A job's own process: compiles it, runs it and judges it."""
+
+import json
+import os
+import pickle
+import resource
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from ascsim.batch.jobs import Job
+from ascsim.batch.results import Result, result
+from ascsim.batch.subjects import Outcome, Places, prepare
+from ascsim.cxx.operators import TilingError
+from ascsim.engine.device import Device
+from ascsim.engine.errors import CompileError, KernelError
+from ascsim.engine.findings import Finding
+
+_OWN_VERDICTS = ("crash", "timeout", "unsupported")  # the kinds of finding that are verdicts too
+
+
+def main() -> None:
+    request, reply, lifeline = map(int, sys.argv[1:4])
+
+    def end_with_supervisor() -> None:
+        os.read(lifeline, 1)  # nothing is ever written
+        os.killpg(0, signal.SIGKILL)
+
+    threading.Thread(target=end_with_supervisor, daemon=True).start()
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with os.fdopen(request, "rb") as stream:
+        job, folder, root = pickle.load(stream)
+    with os.fdopen(reply, "w") as stream:
+        for outcome in _results(job, folder, root):
+            print(json.dumps(outcome), file=stream, flush=True)
+
+
+def _results(job: Job, folder: Path, root: Path) -> Iterator[Result]:
+    """The verdict, and then the same with the estimated time.
+
+    Timing keeps a log of every instruction, so it has a run of its own. Otherwise an endless or a long kernel
+    would be judged by the memory that its log takes.
+    """
+    try:
+        with Device(job.chip, job.check, job.threads, timeout=job.timeout) as device:
+            run = prepare(job, Places(job, folder, root))
+            verdict = _judge(run, device)
+    except CompileError as error:
+        verdict = result("compile-error", str(error))
+    except TilingError as error:
+        verdict = result("tiling-error", str(error))
+    except MemoryError as error:
+        verdict = result("memory", str(error) or "out of memory")
+    except (ValueError, TypeError, KeyError, OverflowError) as error:
+        verdict = result("invalid", str(error.args[0] if isinstance(error, KeyError) else error))
+    except Exception as error:
+        verdict = result("error", str(error) if isinstance(error, OSError) else traceback.format_exc())
+    yield verdict
+    if job.timing and verdict["verdict"] in ("pass", "wrong", "ran"):
+        silence = os.open(os.devnull, os.O_WRONLY)
+        for stream in (sys.stdout, sys.stderr):  # it would all be printed again
+            stream.flush()
+            os.dup2(silence, stream.fileno())
+        with Device(job.chip, False, job.threads, timing=True, timeout=job.timeout) as device:
+            _judge(run, device)
+        times = [launch.duration_us for launch in device.launches]
+        if times and None not in times:
+            yield verdict | {"duration_us": sum(filter(None, times))}
+
+
+def _judge(run: Callable[[], Outcome], device: Device) -> Result:
+    try:
+        outcome = run()
+    except KernelError:
+        outcome = Outcome("finding")
+    launched = (finding for launch in device.launches for finding in launch.findings)
+    findings = list({finding.identity: finding for finding in (*launched, *outcome.findings)}.values())
+    fields: dict[str, Any] = {"findings": [each.as_json() for each in findings], "outputs": outcome.outputs}
+    if errors := [finding for finding in findings if finding.severity == "error"]:
+        return result(*_verdict_of(errors), **fields)
+    return result(outcome.verdict, outcome.error, **fields)
+
+
+def _verdict_of(errors: Sequence[Finding]) -> tuple[str, str]:
+    telling = next((finding for finding in errors if finding.kind in _OWN_VERDICTS), errors[0])
+    return telling.kind if telling.kind in _OWN_VERDICTS else "finding", str(telling)

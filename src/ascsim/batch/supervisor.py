@@ -1,0 +1,140 @@
+"""Runs one job in a process group of its own, and ends that group when it passes a limit."""
+
+import json
+import os
+import pickle
+import select
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from ascsim.batch.jobs import Job
+from ascsim.batch.results import Result, result
+
+_RUNNER = "import sys; sys.path[:] = sys.argv[4:]; from ascsim.batch.runner import main; main()"
+_WATCH_SECONDS = 0.1
+_GRACE_SECONDS = 5  # for the simulator's own timeout, which can say where the kernel was
+_KEPT_BYTES = 4096
+# A job's verdict must not depend on the worker's settings.
+_SETTINGS = tuple(
+    f"ASCSIM_{name}" for name in ("CHIP", "CHECK", "CORE", "THREADS", "TIMEOUT", "REPORT", "PROFILE")
+)
+
+
+class Task(NamedTuple):
+    job: Job
+    folder: Path  # the job file's
+    shipped: dict[Path, bytes] | None  # the files that it reads, for a worker that may not see them
+
+
+def supervise(task: Task) -> Result:
+    if task.shipped is None:
+        return _run(task.job, task.folder, Path("/"))
+    with tempfile.TemporaryDirectory(prefix="ascsim-job-") as scratch:
+        root = Path(scratch).resolve()
+        (root / task.folder.relative_to("/")).mkdir(parents=True, exist_ok=True)
+        for path, content in task.shipped.items():
+            (copy := root / path.relative_to("/")).parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(content)
+        text = json.dumps(_run(task.job, task.folder, root))
+    # Messages should name the user's own files.
+    outcome: Result = json.loads(text.replace(json.dumps(str(root))[1:-1], ""))
+    return outcome
+
+
+def _run(job: Job, folder: Path, root: Path) -> Result:
+    start = time.monotonic()
+    theirs, lifeline = os.pipe()
+    with tempfile.TemporaryFile() as request, tempfile.TemporaryFile() as reply:
+        pickle.dump((job, folder, root), request)
+        request.seek(0)
+        files = [request.fileno(), reply.fileno(), theirs]
+        environment = {name: value for name, value in os.environ.items() if name not in _SETTINGS}
+        try:
+            with subprocess.Popen(
+                [sys.executable, "-c", _RUNNER, *map(str, files), *map(os.path.abspath, sys.path)],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                env=environment | {"OPENBLAS_NUM_THREADS": "1", "NO_COLOR": "1"},
+                pass_fds=files,
+                start_new_session=True,
+            ) as process:
+                try:
+                    stopped, output = _watch(process, job)
+                finally:
+                    with suppress(ProcessLookupError):
+                        os.killpg(process.pid, signal.SIGKILL)
+        finally:
+            os.close(theirs)
+            os.close(lifeline)
+        # If only the timing was stopped, the verdict stands.
+        outcome = _last_result(reply) or stopped or _crash(process.returncode)
+    return outcome | {"seconds": round(time.monotonic() - start, 2), "output": output}
+
+
+def _watch(process: "subprocess.Popen[bytes]", job: Job) -> tuple[Result | None, str]:
+    """Until the job ends or passes a limit. Gives the result for a limit, and the end of what it printed."""
+    assert process.stdout
+    pipe, output, stopped = process.stdout.fileno(), b"", None
+    seconds = job.compile_timeout + job.timeout
+    deadline, due = time.monotonic() + seconds + _GRACE_SECONDS, 0.0
+    group = _Group(process.pid)
+    while stopped is None:
+        ended = process.poll() is not None
+        if select.select([pipe], [], [], 0 if ended else _WATCH_SECONDS)[0] and (
+            data := os.read(pipe, 1 << 16)
+        ):
+            output = (output + data)[-_KEPT_BYTES:]
+        elif ended:
+            break
+        else:
+            with suppress(subprocess.TimeoutExpired):  # it may have closed its output
+                process.wait(_WATCH_SECONDS / 10)
+        if (now := time.monotonic()) > deadline:
+            stopped = result("timeout", f"compiling and running took more than {seconds:g} s")
+        elif now >= due:
+            due = now + _WATCH_SECONDS
+            if group.resident_bytes() > job.memory_mb * 2**20:
+                stopped = result("memory", f"the job used more than {job.memory_mb:g} MB")
+    return stopped, output.decode(errors="replace")
+
+
+class _Group:
+    """Resident memory is watched, since a limit on address space would count the cores' untouched stacks."""
+
+    def __init__(self, leader: int) -> None:
+        self._leader = leader
+        self._strangers: set[str] = set()
+
+    def resident_bytes(self) -> int:
+        pages = 0
+        running = set(filter(str.isdigit, os.listdir("/proc")))  # noqa: PTH208
+        self._strangers &= running
+        for pid in running - self._strangers:
+            with suppress(OSError, IndexError):
+                fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+                if int(fields[3]) == self._leader:  # its session
+                    pages += int(fields[21])
+                else:
+                    self._strangers.add(pid)
+        return pages * os.sysconf("SC_PAGE_SIZE")
+
+
+def _last_result(reply: IO[bytes]) -> Result | None:
+    reply.seek(0)
+    for line in reversed(reply.read().splitlines()):
+        with suppress(ValueError):
+            if isinstance(outcome := json.loads(line), dict) and "verdict" in outcome:
+                return outcome
+    return None
+
+
+def _crash(status: int) -> Result:
+    how = f"signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"status {status}"
+    return result("crash", f"the job's process ended with {how}")

@@ -1,0 +1,101 @@
+"""A job's arrays: how they are written in it, and how outputs are compared with them."""
+
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from ascsim.engine.arrays import Array
+
+_FIELDS = {"file", "values", "fill", "dtype", "shape"}
+_TOLERANCES = {"float64": 1e-9, "float32": 1e-4, "complex64": 1e-4, "float16": 2e-3, "bfloat16": 2e-2}
+_CHUNK = 1 << 20  # elements that are widened at a time
+
+
+def read_value(spec: Any, place: Any) -> Any:
+    """An array for a path or an object, a list for a list, and a number or None as it is.
+
+    `place` turns a job's path into this machine's.
+    """
+    if isinstance(spec, list):
+        return [read_value(item, place) for item in spec]
+    if not isinstance(spec, (str, dict)):
+        return spec
+    spec = {"file": spec} if isinstance(spec, str) else spec
+    if spec.keys() - _FIELDS or len(spec.keys() & {"file", "values", "fill"}) != 1:
+        raise ValueError(f"an array has one of file, values and fill, and dtype and shape; not {list(spec)}")
+    dtype = _dtype(spec["dtype"]) if "dtype" in spec else None
+    if "file" in spec:
+        array = _read_file(place(spec["file"]), dtype)
+    elif dtype is None or ("fill" in spec and "shape" not in spec):
+        raise ValueError("an array of values needs its dtype, and a filled one its shape too")
+    else:
+        given = spec.get("values", spec.get("fill"))
+        array = np.array(given).astype(dtype)
+        if dtype.kind in "iub" and not np.array_equal(array, given):
+            raise ValueError(f"the values do not fit in {dtype.name}")
+        array = np.full(spec["shape"], array, dtype) if "fill" in spec else array
+    return np.asarray(array.reshape(spec.get("shape", array.shape)), order="C")
+
+
+def _dtype(name: Any) -> np.dtype[Any]:
+    # To NumPy "float" is a double, and to Ascend C it is not.
+    spelled = {"float": "float32", "int": "int32"}.get(str(name), str(name))
+    try:
+        dtype: np.dtype[Any] = np.dtype(getattr(ml_dtypes, spelled, spelled))
+    except TypeError:
+        raise ValueError(f"{name!r} is not a dtype") from None
+    if dtype.kind in "OSUMm":
+        raise ValueError(f"a kernel cannot take the dtype {name!r}")
+    return dtype
+
+
+def _read_file(path: Path, dtype: np.dtype[Any] | None) -> Array:
+    if not path.is_file():
+        raise ValueError(f"{path} is not a file")
+    if path.suffix.lower() != ".npy":
+        if dtype is None:
+            raise ValueError(f"{path.name} is not a .npy file, so it needs a dtype")
+        if path.stat().st_size % dtype.itemsize:
+            raise ValueError(
+                f"{path.name} has {path.stat().st_size} bytes, which are not whole {dtype.name}s"
+            )
+        return np.fromfile(path, dtype)
+    try:
+        with path.open("rb") as stream:
+            array: Array = np.lib.format.read_array(stream, allow_pickle=False)
+    except (ValueError, EOFError) as error:
+        raise ValueError(f"cannot read {path}: {error}") from None
+    if array.dtype.kind == "V" and array.dtype.names is None:  # how NumPy saves bfloat16 and its like
+        if dtype is None or dtype.itemsize != array.itemsize:
+            raise ValueError(f"{path.name} does not say its type: add a dtype of {array.itemsize} bytes")
+        return array.view(dtype)
+    return array.astype(array.dtype.newbyteorder("=") if dtype is None else dtype, copy=False)
+
+
+def compare(name: str, got: Array, expected: Array, rtol: float | None, atol: float | None) -> dict[str, Any]:
+    """How one output differs. "problem" is None if it is right."""
+    if got.shape != expected.shape:
+        return {"name": name, "problem": f"has the shape {list(got.shape)}, not {list(expected.shape)}"}
+    default = _TOLERANCES.get(got.dtype.name, 0)
+    rtol, atol = (default if tolerance is None else tolerance for tolerance in (rtol, atol))
+    exact = got.dtype.kind in "iub" and expected.dtype.kind in "iub" and not (rtol or atol)
+    wide = np.complex128 if "c" in (got.dtype.kind, expected.dtype.kind) else np.float64
+    ours, theirs = got.reshape(-1), expected.reshape(-1)
+    count, first, largest = 0, None, 0.0
+    for start in range(0, ours.size, _CHUNK):
+        a, b = ours[start : start + _CHUNK], theirs[start : start + _CHUNK]
+        with np.errstate(all="ignore"):
+            x, y = a.astype(wide), b.astype(wide)
+            wrong = a != b if exact else ~np.isclose(x, y, rtol, atol, equal_nan=True)
+            errors = np.abs(x - y)
+        largest = max(largest, float(errors[np.isfinite(errors)].max(initial=0)))
+        count += int(wrong.sum())
+        if first is None and count:
+            first = start + int(wrong.argmax())
+    problem = None
+    if first is not None:
+        index = [int(i) for i in np.unravel_index(first, got.shape)]
+        problem = f"has {count} of {got.size} wrong; at {index} it is {ours[first]!s}, not {theirs[first]!s}"
+    return {"name": name, "problem": problem, "mismatches": count, "max_error": largest}
