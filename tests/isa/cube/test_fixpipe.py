@@ -1,7 +1,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from kernels import barrier
+from kernels import barrier, findings_of, gm, verdicts
 
 import ascsim.lang as asc
 
@@ -189,6 +189,31 @@ def test_atomic_add_applies_to_fixpipe():
         asc.set_atomic_none()
 
     np.testing.assert_array_equal(drained("A2", np.ones((M, N), np.float32), drain), C + 1)
+
+
+def test_a_ub_tensor_with_no_buffer_means_the_start_of_ub():
+    def kernel(out, a, b):
+        if asc.ascend_is_aic():
+            c, tiles = local(np.float32, CO1), []
+            for matrix, position in (a, A2), (b, B2):
+                source = gm(matrix)
+                asc.data_copy(local(np.float16, A1), source, 256)
+                barrier()
+                tiles.append(local(np.float16, position))
+                asc.load_data(tiles[-1], local(np.float16, A1), asc.LoadData2DParams(repeat_times=1))
+                barrier()
+            asc.mmad(c, *tiles, asc.MmadParams(16, 16, 16))
+            barrier()
+            to_ub = asc.FixpipeConfig(asc.CO2Layout.ROW_MAJOR, True)
+            asc.fixpipe(asc.LocalTensor(asc.float32), c, asc.FixpipeParamsArch3510(16, 16, 16, 16), to_ub)
+            asc.cross_core_set_flag(0, 4, asc.PipeID.PIPE_FIX)
+        elif asc.get_sub_block_idx() == 0:
+            asc.cross_core_wait_flag(0, 4, asc.PipeID.PIPE_MTE3)
+            asc.data_copy(gm(out), local(np.float32, asc.TPosition.VECIN), 256)
+
+    a, out = whole_numbers((16, 16), np.float16), np.zeros((16, 16), np.float32)
+    assert verdicts(findings_of(kernel, out, a, a, chip="950", core="mix")) == ["warning[bad-argument]"]
+    np.testing.assert_array_equal(out, exact(a, a.T))
 
 
 @pytest.mark.parametrize("axis", [0, 1])

@@ -12,6 +12,7 @@ from ascsim.isa.dtypes import uint8, uint64
 from ascsim.isa.faults import bad_argument, require_multiple, require_range, unsupported
 from ascsim.isa.instruction import instruction
 from ascsim.isa.plan import Plan
+from ascsim.isa.positions import TPosition
 from ascsim.isa.registers import register
 from ascsim.isa.signature import (
     U8,
@@ -261,6 +262,12 @@ def _fixpipe_3510(
         or params.pre_clip_relu_mode is not ClipReluMode.NOCLIP_RELU
     ):
         raise unsupported(f"{plan.chip.soc} has no preReluMode or preClipReluMode", "use reluEn")
+    if config.is_to_ub and dst.position is TPosition.MAX:
+        # A mix kernel may set up its UB tensors on the vector cores alone. The cube's then start at 0.
+        plan.note(
+            "bad-argument", "dst has no buffer, so the result goes to the start of UB", severity="warning"
+        )
+        dst = replace(dst, memory=Memory.UB, position=TPosition.VECCALC)
     if dst.memory is not Memory.GM and config.is_to_ub != (dst.memory is Memory.UB):
         raise bad_argument(
             f"dst is in {dst.memory.name}, but the config's isToUB is {str(config.is_to_ub).lower()}"
