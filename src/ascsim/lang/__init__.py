@@ -43,11 +43,16 @@ from ascsim.lang.jit import ConstExpr, jit
 from ascsim.lang.queues import LocalMemAllocator, TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
 from ascsim.lang.recording import Recording
 from ascsim.lang.scalars import (
+    DEFAULT_C0_SIZE,
+    ONE_BLK_SIZE,
+    TOTAL_L0C_SIZE,
+    TOTAL_L1_SIZE,
     ascend_is_aic,
     ascend_is_aiv,
     ceildiv,
     get_mrg_sort_result,
     printf,
+    property,
     range,
     static_assert,
     static_range,
@@ -61,6 +66,8 @@ half, float_, double, int_ = float16, float32, float64, int32
 def __getattr__(name: str) -> Any:
     if name == "adv":
         return _import_module("ascsim.lang.adv")
+    if name in ("CubeFormat", "LayoutMode", "BatchMode", "IterateOrder", "ScheduleType"):
+        return getattr(_import_module("ascsim.lang.adv.matmul_types"), name)
     if not name.startswith("_") and name in _overloads.overloads_by_name():
         value = _calls.function_for(name)
     elif name in _EXPORTS:

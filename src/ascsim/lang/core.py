@@ -13,6 +13,10 @@ class Stop(BaseException):
     """Unwinds a kernel whose core must end. The engine has the reason."""
 
 
+class Return(BaseException):
+    """Leaves the kernel from within a library call, as the `return` in a C++ macro does."""
+
+
 class _Running(threading.local):
     """Has its attributes only while a kernel runs."""
 
@@ -20,6 +24,7 @@ class _Running(threading.local):
     results: Any  # of the last instruction
     memories: list[int]  # host addresses, by `Memory`
     pipe: Any  # the TPipe, if the kernel has made one
+    sessions: dict[str, Any]  # what libraries keep open, to be closed when the kernel ends
 
     def __getattr__(self, name: str) -> Any:
         raise RuntimeError("this works only inside a kernel: launch it as kernel[blocks](...)")
@@ -31,7 +36,7 @@ running = _Running()
 def enter(target: Target) -> None:
     core = Core.from_address(kernel_library().ascsim_current_core())
     running.target, running.results, running.memories = target, core.results, list(core.memories)
-    running.pipe = None
+    running.pipe, running.sessions = None, {}
 
 
 def leave() -> None:

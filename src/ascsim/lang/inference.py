@@ -62,6 +62,8 @@ def reached(function: FunctionType) -> list[Any]:
 
 
 def kernel_kind(named: list[Any]) -> KernelKind:
+    if any(hasattr(value, "needs_both_units") for value in named if isinstance(value, FunctionType)):
+        return KernelKind.MIX_1_2
     units = [value.units for value in named if isinstance(value, FunctionType) and hasattr(value, "units")]
     positions = {value for value in named if isinstance(value, TPosition)}
     cube = {Unit.CUBE} in units or positions.intersection(_CUBE_POSITIONS)

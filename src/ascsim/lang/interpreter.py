@@ -1,6 +1,7 @@
 """One launch of a Python function: it runs once on each core's thread."""
 
 import bdb
+import contextlib
 import ctypes
 import sys
 import threading
@@ -58,7 +59,10 @@ class Interpreter:
                 self._threads.add(thread)
                 if self._trace:
                     sys.settrace(self._trace)
-                self._body()
+                with contextlib.suppress(core.Return):
+                    self._body()
+                for session in core.running.sessions.values():
+                    session.close()
                 if core.running.pipe:
                     core.running.pipe.destroy()
             finally:

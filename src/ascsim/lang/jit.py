@@ -1,5 +1,6 @@
 """`@asc.jit`: a Python function as a kernel."""
 
+import copy
 import functools
 import inspect
 import numbers
@@ -16,6 +17,7 @@ from ascsim.isa.dtypes import data_type, uint8
 from ascsim.isa.target import KernelKind, Target
 from ascsim.lang import inference
 from ascsim.lang.interpreter import Interpreter
+from ascsim.lang.loops import make_iterate_loop
 from ascsim.lang.tensors import GlobalAddress
 
 _T = TypeVar("_T")
@@ -71,11 +73,17 @@ def _argument(name: str, value: Any, annotation: Any, arrays: dict[str, Array]) 
     return int(value) if declared == "int" else float(value) if declared == "float" else value
 
 
+def _own(value: Any) -> Any:
+    """A struct is passed by value, so a core may change its fields."""
+    return copy.copy(value) if getattr(type(value), "by_value", False) else value
+
+
 class JitFunction:
     """`kernel[blocks](...)` launches it. Called plainly from a kernel, it is an ordinary function."""
 
     def __init__(self, function: FunctionType, kind: KernelKind | None, auto_sync: bool) -> None:
         functools.update_wrapper(self, function)
+        make_iterate_loop(function)
         self._function, self._kind, self._auto_sync = function, kind, auto_sync
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -115,7 +123,11 @@ class JitFunction:
 
         kind, breaks = self._traits
         chip = current_device().chip
-        body = functools.partial(self._function, *bound.args, **bound.kwargs)
+        positional, named = bound.args, bound.kwargs
+
+        def body() -> None:
+            self._function(*map(_own, positional), **{key: _own(value) for key, value in named.items()})
+
         targets = (Target(chip, kind, on_cube) for on_cube in (True, False))
         interpreter = Interpreter(body, self._function.__code__.co_filename, *targets)
         threads = 1 if breaks or sys.gettrace() else None  # a debugger wants one core at a time

@@ -80,7 +80,6 @@ def fitting_overloads(name: str, arguments: tuple[Any, ...], keywords: dict[str,
 
 def forms_of(name: str) -> str:
     forms = (
-        ", ".join(parameter.name for parameter in overload.parameters)
-        for overload in overloads_named(name)
+        ", ".join(parameter.name for parameter in overload.parameters) for overload in overloads_named(name)
     )
     return "\n".join(f"    {name}({form})" for form in dict.fromkeys(forms))

@@ -4,11 +4,20 @@ import builtins
 import sys
 from typing import Any
 
+from ascsim.chips import Memory
 from ascsim.engine.sites import site_of
+from ascsim.isa.views import BLOCK_BYTES
 from ascsim.lang.calls import function_for
 from ascsim.lang.core import fail, running
 
 range = static_range = builtins.range
+DEFAULT_C0_SIZE = ONE_BLK_SIZE = BLOCK_BYTES
+TOTAL_L1_SIZE, TOTAL_L0C_SIZE = Memory.L1, Memory.L0C
+
+
+def property(prop: int) -> int:
+    """The value of one of the four constants above, of which two depend on the chip."""
+    return running.target.chip.capacity[prop] if isinstance(prop, Memory) else prop
 
 
 def ascend_is_aic() -> bool:

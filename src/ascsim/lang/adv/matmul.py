@@ -27,7 +27,13 @@ from ascsim.lang.core import Return, fail, running
 from ascsim.lang.tensors import BaseTensor, GlobalAddress, GlobalTensor
 
 _SERIALS = itertools.count(1)
-_UNSUPPORTED = ("set_sparse_index", "set_self_define_data", "set_user_def_info", "get_offset_c", "get_batch_tensor_c")
+_UNSUPPORTED = (
+    "set_sparse_index",
+    "set_self_define_data",
+    "set_user_def_info",
+    "get_offset_c",
+    "get_batch_tensor_c",
+)
 
 
 def _site() -> int:
@@ -65,7 +71,10 @@ class _Tiles:
         return self._counts
 
     def __enter__(self) -> NoReturn:
-        _refuse("`with` loops over iterate() only in a jit function that has a source file; use `for`", "unsupported")
+        _refuse(
+            "`with` loops over iterate() only in a jit function that has a source file; use `for`",
+            "unsupported",
+        )
 
     def __exit__(self, *error: object) -> None:
         pass
@@ -109,13 +118,17 @@ class Matmul:
         job.base_m, job.base_n, job.base_k = tiling.base_m, tiling.base_n, tiling.base_k
         job.l0c_buffers, job.n_first = tiling.db_l0c, tiling.iterate_order == 1
         for name, matrix in self._matrices.items():
-            matrix.samples, matrix.sequence, n, g, matrix.head_size = map(vars(tiling).__getitem__, layout_fields(name))
+            matrix.samples, matrix.sequence, n, g, matrix.head_size = map(
+                vars(tiling).__getitem__, layout_fields(name)
+            )
             matrix.heads = n * g
         self.set_batch_num(tiling.batch_num, tiling.batch_num)
         self.set_org_shape(tiling.m, tiling.n, tiling.k_a, tiling.k_b)
         self.set_tail(tiling.single_core_m, tiling.single_core_n, tiling.single_core_k)
 
-    def set_org_shape(self, org_m: int, org_n: int, org_ka: int, org_kb: int | None = None, org_kc: int = 0) -> None:
+    def set_org_shape(
+        self, org_m: int, org_n: int, org_ka: int, org_kb: int | None = None, org_kc: int = 0
+    ) -> None:
         self._whole = (org_m, org_n, org_ka, org_ka if org_kb is None else org_kb, org_kc)
 
     def set_tail(self, tail_m: int = -1, tail_n: int = -1, tail_k: int = -1) -> None:
@@ -152,7 +165,11 @@ class Matmul:
         self._job.bias = MatmulTensor()
 
     def set_quant_scalar(self, quant_scalar: int) -> None:
-        self._job.quant_word, self._job.has_quant_word, self._job.quant_table = quant_scalar, True, MatmulTensor()
+        self._job.quant_word, self._job.has_quant_word, self._job.quant_table = (
+            quant_scalar,
+            True,
+            MatmulTensor(),
+        )
 
     def set_quant_vector(self, quant_vector: BaseTensor) -> None:
         self._job.quant_table = self._input(quant_vector, None, MatmulSlot.QUANT)
@@ -178,23 +195,36 @@ class Matmul:
             for matrix, rows, depth in ((self._matrices["a"], m, ka), (self._matrices["b"], n, kb))
             for in_gm in [matrix.data.position is TPosition.GM]
         )
-        job.a, job.b = MatmulInput(a, tiling.step_k_a, tiling.depth_a1), MatmulInput(b, tiling.step_k_b, tiling.depth_b1)
+        job.a, job.b = (
+            MatmulInput(a, tiling.step_k_a, tiling.depth_a1),
+            MatmulInput(b, tiling.step_k_b, tiling.depth_b1),
+        )
         job.c, job.accumulate = replace(self._matrices["c"]), False
-        job.remote, job.client = bool(self._channel), function_for("get_sub_block_idx")() if self._channel else 0
+        job.remote, job.client = (
+            bool(self._channel),
+            function_for("get_sub_block_idx")() if self._channel else 0,
+        )
         job.serial, job.l1_kept = 2 * (next(_SERIALS) % (1 << 32)) + job.client, issue("kept")()
         self._tiles, self._next, self._ahead = issue("tiles")(job, _site=_site()), 0, False
 
     def _aim(self, tensor: BaseTensor, atomic: int, placement: MatmulPlacement) -> None:
         job, c, (m, n, _, _, kc) = self._job, _erased(tensor, self._kind_of_c), self._whole
         rows, columns = (m, n) if c.position is TPosition.GM else (job.m, job.n)
-        job.c, job.atomic, job.placement = replace(job.c, data=c, rows=rows, columns=kc or columns), atomic, placement
+        job.c, job.atomic, job.placement = (
+            replace(job.c, data=c, rows=rows, columns=kc or columns),
+            atomic,
+            placement,
+        )
 
     def _send(self, tiles: range, compute: bool, drain: bool, reply_to_each: bool = False) -> None:
         job, to = copy.copy(self._job), self._job.c.data.position
         job.unit_flags = self._config.en_unit_flag and compute and drain and to is TPosition.GM
         request = Request(job, tiles, compute, drain, _site(), reply_to_each)
         if self._channel:
-            self._pending, self._holds = self._channel.post(request, drain and _in_ub(to)), compute and not drain
+            self._pending, self._holds = (
+                self._channel.post(request, drain and _in_ub(to)),
+                compute and not drain,
+            )
         else:
             request.carry_out(0)
 
@@ -207,7 +237,7 @@ class Matmul:
     def iterate(
         self, en_partial_sum: bool = False, sync: bool = True, local_c_matrix: BaseTensor | None = None
     ) -> _Tiles:
-        """The loop over the tiles of C: `for count in mm.iterate()`, or pyasc's `with mm.iterate() as count`."""
+        """The loop over the tiles of C, by `for`, or by `with` as in pyasc."""
         self._begin()
         self._job.accumulate = en_partial_sum
         if not sync and self._channel and self._workspace and _in_ub(self._kind_of_c.position):
@@ -265,19 +295,25 @@ class Matmul:
         fake_msg: bool | None = None,
     ) -> None:
         self._begin()
-        self._aim(tensor, en_atomic, MatmulPlacement.PACKED if en_sequential_write else MatmulPlacement.IN_PLACE)
+        self._aim(
+            tensor, en_atomic, MatmulPlacement.PACKED if en_sequential_write else MatmulPlacement.IN_PLACE
+        )
         self._send(range(0 if fake_msg else self._tiles), compute=True, drain=True)
         if sync or _in_ub(self._job.c.data.position):
             self.wait_iterate_all()
 
-    def _batch(self, tensor: BaseTensor, groups: int, counts: tuple[int, int], strides: tuple[int, int], **how: Any) -> None:
+    def _batch(
+        self, tensor: BaseTensor, groups: int, counts: tuple[int, int], strides: tuple[int, int], **how: Any
+    ) -> None:
         tiling, most = self._tiling, max(counts)
         if min(counts) <= 0 or most % min(counts):
             _refuse("of batch_a and batch_b, one must be a multiple of the other")
         sums_groups = tiling.c_layout_info_g == 1 < max(tiling.a_layout_info_g, tiling.b_layout_info_g)
         if sums_groups and self._kind_of_c.layout is not LayoutMode.NORMAL:
             _refuse("a sum over G is not implemented", "unsupported")
-        for matrix, count, stride in zip(self._matrices.values(), (*counts, most), (*strides, 0), strict=True):
+        for matrix, count, stride in zip(
+            self._matrices.values(), (*counts, most), (*strides, 0), strict=True
+        ):
             matrix.batches, matrix.batch_stride = count, stride
         self._job.batches = groups * most
         self.iterate_all(tensor, **how)
@@ -304,7 +340,9 @@ class Matmul:
             batch_a, batch_b = self._batches
         if en_partial_sum:
             _refuse("iterate_batch with en_partial_sum is not implemented", "unsupported")
-        self._batch(tensor, 1, (batch_a, batch_b), (matrix_stride_a, matrix_stride_b), en_atomic=en_atomic, sync=sync)
+        self._batch(
+            tensor, 1, (batch_a, batch_b), (matrix_stride_a, matrix_stride_b), en_atomic=en_atomic, sync=sync
+        )
 
     def iterate_n_batch(
         self,
@@ -320,7 +358,9 @@ class Matmul:
     ) -> None:
         if self._workspace is None:
             _refuse("call set_workspace before iterate_n_batch")
-        self._batch(self._workspace, batch_loop, (batch_a, batch_b), (matrix_stride_a, matrix_stride_b), sync=sync)
+        self._batch(
+            self._workspace, batch_loop, (batch_a, batch_b), (matrix_stride_a, matrix_stride_b), sync=sync
+        )
 
     def end(self) -> None:
         if self._holds:

@@ -49,7 +49,11 @@ class MatmulConfig:
         known = _OTHER_OPTIONS.split()
         if refused := [name for name, value in others.items() if name not in known and value]:
             raise TypeError(f"unsupported: MatmulConfig's {', '.join(refused)}")
-        self.intrinsics_check, self.en_unit_flag, self.is_bias_batch = intrinsics_check, en_unit_flag, is_bias_batch
+        self.intrinsics_check, self.en_unit_flag, self.is_bias_batch = (
+            intrinsics_check,
+            en_unit_flag,
+            is_bias_batch,
+        )
         self.is_partial_output, self.is_enable_channel_split = is_partial_output, is_enable_channel_split
         vars(self).update(others)
 
@@ -114,9 +118,9 @@ def layout_fields(matrix: str) -> list[str]:
 
 
 class TCubeTiling:
-    """Whole numbers, by keyword or from a tiling object's `get_tiling`. Each core has its own copy."""
+    """Whole numbers, by keyword or from a tiling object's `get_tiling`."""
 
-    per_core = True
+    by_value = True
 
     def __init__(self, **fields: int) -> None:
         for name, value in (dict.fromkeys(TILING_FIELDS, 0) | fields).items():

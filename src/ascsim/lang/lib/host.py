@@ -82,10 +82,14 @@ class MatmulApiTiling:
     def _set_layout(self, matrix: str, *sizes: int) -> int:
         return self._give(**dict(zip(layout_fields(matrix), sizes, strict=True)))
 
-    def set_a_type(self, pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False) -> int:
+    def set_a_type(
+        self, pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False
+    ) -> int:
         return self._set_type("a", pos, data_type)
 
-    def set_b_type(self, pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False) -> int:
+    def set_b_type(
+        self, pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False
+    ) -> int:
         return self._set_type("b", pos, data_type)
 
     def set_c_type(self, pos: TPosition, type: CubeFormat, data_type: DataType) -> int:
@@ -97,7 +101,9 @@ class MatmulApiTiling:
     def set_shape(self, m: int, n: int, k: int) -> int:
         return self._ask(size=(m, n, k))
 
-    def set_org_shape(self, org_m_in: int, org_n_in: int, org_ka_in: int, org_kb_in: int | None = None) -> int:
+    def set_org_shape(
+        self, org_m_in: int, org_n_in: int, org_ka_in: int, org_kb_in: int | None = None
+    ) -> int:
         return self._give(m=org_m_in, n=org_n_in, k_a=org_ka_in, k_b=org_kb_in or org_ka_in)
 
     def set_a_layout(self, b: int, s: int, n: int, g: int, d: int) -> int:
@@ -124,7 +130,9 @@ class MatmulApiTiling:
     def set_fix_split(self, base_m_in: int = -1, base_n_in: int = -1, base_k_in: int = -1) -> int:
         return self._ask(base=(base_m_in, base_n_in, base_k_in))
 
-    def set_buffer_space(self, l1_size: int = -1, l0_c_size: int = -1, ub_size: int = -1, bt_size: int = -1) -> int:
+    def set_buffer_space(
+        self, l1_size: int = -1, l0_c_size: int = -1, ub_size: int = -1, bt_size: int = -1
+    ) -> int:
         self._space = (l1_size, l0_c_size, ub_size, bt_size)
         return 0
 
@@ -156,13 +164,22 @@ class MatmulApiTiling:
     def _whole_problem(self) -> Problem:
         chip, result, (a, b, c) = self._chip, self._result, (self._types[name] for name in "abc")
         capacity, messages = chip.capacity, chip.platform.get("message_bytes", 0)
-        sizes = (capacity[Memory.L1] - messages, capacity[Memory.L0C], capacity[Memory.UB] - chip.reserved_ub_bytes - messages, capacity[Memory.BIAS])
-        l1, l0c, ub, table = (size if given < 0 else given for size, given in zip(sizes, self._space, strict=True))
+        sizes = (
+            capacity[Memory.L1] - messages,
+            capacity[Memory.L0C],
+            capacity[Memory.UB] - chip.reserved_ub_bytes - messages,
+            capacity[Memory.BIAS],
+        )
+        l1, l0c, ub, table = (
+            size if given < 0 else given for size, given in zip(sizes, self._space, strict=True)
+        )
         bits, on_chip = max(a[1].bits, b[1].bits), TPosition.TSCM in (a[0], b[0])
         whole = (result.m, result.n, result.k_a)
         return replace(
             self._problem,
-            size=tuple(size if size > 0 else other for size, other in zip(self._problem.size, whole, strict=True)),
+            size=tuple(
+                size if size > 0 else other for size, other in zip(self._problem.size, whole, strict=True)
+            ),
             cores=1 if on_chip else self._problem.cores,
             bits=bits,
             result_bits=c[1].bits,
@@ -199,7 +216,13 @@ class MultiCoreMatmulTiling(MatmulApiTiling):
         return self._ask(single=(single_m_in, single_n_in, single_k_in))
 
     def set_single_range(
-        self, max_m: int = -1, max_n: int = -1, max_k: int = -1, min_m: int = -1, min_n: int = -1, min_k: int = -1
+        self,
+        max_m: int = -1,
+        max_n: int = -1,
+        max_k: int = -1,
+        min_m: int = -1,
+        min_n: int = -1,
+        min_k: int = -1,
     ) -> int:
         return self._ask(most=(max_m, max_n, max_k), least=(min_m, min_n, min_k))
 

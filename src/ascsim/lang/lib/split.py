@@ -44,14 +44,19 @@ class Problem:
         if self.single[axis] > 0:
             return self.single[axis] * (parts == 1)
         size, unit = self.size[axis], self.base[axis] if self.base[axis] > 0 else self._square
-        share = min(_up(max(_up(ceildiv(size, parts), unit), self.least[axis]), max(self.unit[axis], 1)), size)
+        share = min(
+            _up(max(_up(ceildiv(size, parts), unit), self.least[axis]), max(self.unit[axis], 1)), size
+        )
         return 0 if 0 < self.most[axis] < share or ceildiv(size, share) != parts else share
 
     def _cost(self, single: Axes) -> float:
         m, n, k = _up(single[0], 16), _up(single[1], 16), single[2]
         loaded = m * ceildiv(single[1], self.base[1]) + n if min(self.base[:2]) > 0 else m + n
         cost = m * n * k / 4096 + loaded * k / 16 + m * n / 16
-        ragged, cores = any(size % share for size, share in zip(self.size, single, strict=True)), self._cores(single)
+        ragged, cores = (
+            any(size % share for size, share in zip(self.size, single, strict=True)),
+            self._cores(single),
+        )
         return cost * (1.5 if ragged else 1) * (4 if cores % 2 else 1) * ceildiv(cores, self.cores)
 
     def _among_cores(self) -> Axes:
@@ -102,9 +107,13 @@ class Problem:
             **dict.fromkeys(("step_m", "step_n"), 1),
             **dict.fromkeys(("step_k_a", "step_k_b"), step),
             **dict.fromkeys(("depth_a1", "depth_b1"), step * min(room, 2)),
-            **{"used_core_num": min(self._cores(single), self.cores), "base_m": m, "base_n": n, "base_k": k},
+            "used_core_num": min(self._cores(single), self.cores),
+            "base_m": m,
+            "base_n": n,
+            "base_k": k,
             "db_l0a": 1 + (m * k * self.bits // 4 <= self.l0),
             "db_l0b": 1 + (n * k * self.bits // 4 <= self.l0),
             "db_l0c": 1 + (m * n * 8 <= self.l0c),
-            **{"share_l1_size": self.l1, "share_l0c_size": self.l0c},
+            "share_l1_size": self.l1,
+            "share_l0c_size": self.l0c,
         }
