@@ -71,7 +71,7 @@ def main():
             )
             print(f"{steps.is_work.sum():,} instructions, {len(steps):,} steps with flags: {sizes}")
             print(
-                f"  the page opens in {opening:.2f} s of CPU, and its slowest frame takes {frame * 1e3:.0f} ms"
+                f"  opening takes {opening:.2f} s of CPU, and the slowest frame takes {frame * 1e3:.0f} ms"
             )
         show(
             "writing the profile, against the run",

@@ -64,6 +64,19 @@ def chatter():
 
 
 @asc.jit
+def lopsided(x):
+    """Block 0 has the busiest pipe, and block 1 takes over twice as long, with three pipes in turn."""
+    values = ub(asc.float32, 0, 8192)
+    for _ in range(20 if asc.get_block_idx() else 0):
+        asc.data_copy(values, gm(x), 8192)
+        barrier()
+        asc.data_copy(gm(x), values, 8192)
+        barrier()
+    for _ in range(100):
+        asc.duplicate(values, 1.0, 8192 - 64 * asc.get_block_idx())
+
+
+@asc.jit
 def racy(x):
     values = ub(asc.float32, 0, 64)
     asc.data_copy(values, gm(x), 64)

@@ -110,6 +110,10 @@ def test_the_bottleneck_is_named(launch, name):
     assert details_of(launch()).bottleneck.name == name
 
 
+def test_the_time_after_the_busiest_core_has_ended_is_not_start_up():
+    assert details_of(timed(profiled.lopsided, 2, np.zeros(8192, np.float32))).bottleneck.name != "start-up"
+
+
 def test_a_launch_at_its_limit_gets_no_advice():
     assert not advice_of(timed_exp(48, tiles=24))
     assert not advice_of(timed_exp(1, 64, 1))

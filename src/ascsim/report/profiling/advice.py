@@ -84,7 +84,7 @@ class Advisor:
     def bottleneck(self) -> Bottleneck:
         timeline, usage, traffic = self._timeline, self._usage, self._timeline.traffic
         pipe, span, active = Pipe(int(self._busy.argmax())), usage.span_us, usage.active[self._core]
-        fixed = min(timeline.duration_us - active + self._latency_us, timeline.duration_us)
+        fixed = min(timeline.duration_us - usage.active.max() + self._latency_us, timeline.duration_us)
         if not span or (usage.blocks <= usage.seats and fixed > timeline.duration_us / 2):
             return Bottleneck(
                 "start-up",
@@ -195,7 +195,7 @@ class Advisor:
 
     def _cores(self) -> Iterator[Advice]:
         usage, chip = self._usage, self._timeline.chip
-        active = usage.active[next(kind.cores for kind in usage.kinds if self._core in kind.cores)]
+        active = usage.active[max(usage.kinds, key=lambda kind: kind.time_us).cores]
         starting = usage.seats * float(chip.rates["dispatch_cycles"]) / chip.mhz
         divisible = float((active - self._latency_us).clip(0).mean()) * min(usage.blocks / usage.seats, 1)
         floor = max(divisible + starting / 2, starting, self._shared_us) + self._latency_us
