@@ -70,9 +70,7 @@ def main():
                 f"{path.name} {path.stat().st_size / 1e6:.1f} MB" for path in sorted(folder.iterdir())
             )
             print(f"{steps.is_work.sum():,} instructions, {len(steps):,} steps with flags: {sizes}")
-            print(
-                f"  opening takes {opening:.2f} s of CPU, and the slowest frame takes {frame * 1e3:.0f} ms"
-            )
+            print(f"  opening takes {opening:.2f} s of CPU, and the slowest frame takes {frame * 1e3:.0f} ms")
         show(
             "writing the profile, against the run",
             writing / simulating,
