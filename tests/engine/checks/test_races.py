@@ -253,6 +253,24 @@ def test_the_cube_waits_for_both_vector_cores_or_in_mode_4_for_one(mode, flag, e
     assert verdicts(findings_of(kernel, floats(), chip="950", core="mix")) == expected
 
 
+@pytest.mark.parametrize(("tile", "expected"), [(0, []), (9, []), (10, RACE), (19, RACE)])
+def test_a_flag_amid_a_stream_of_stores_publishes_only_those_before_it(tile, expected):
+    def kernel(y):
+        source = ub(F32, 0, 64)
+        asc.duplicate(source, 1.0, 64)
+        barrier()
+        for index in range(20):
+            if asc.get_block_idx() == 0:
+                asc.data_copy(gm(y, 64 * index), source, 64)
+            if index == 9:
+                asc.cross_core_set_flag(0, 0, asc.PipeID.PIPE_MTE3)
+        if asc.get_block_idx() == 1:
+            asc.cross_core_wait_flag(0)
+            asc.data_copy(source, gm(y, 64 * tile), 64)
+
+    assert verdicts(findings_of(kernel, floats(64 * 20), blocks=2, threads=1)) == expected
+
+
 def test_blocks_beyond_the_cores_are_unordered_too():
     def kernel(y):
         if asc.get_block_idx() in (0, 48):

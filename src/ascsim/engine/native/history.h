@@ -2,45 +2,12 @@
 #pragma once
 #include <array>
 #include <map>
-#include <memory>
 #include <optional>
 
-#include "clock.h"
-#include "findings.h"
-#include "footprint.h"
+#include "access.h"
+#include "streams.h"
 
 namespace ascsim {
-
-// What a small store to GM carries, in case another core polls it.
-struct Beacon {
-    static constexpr int64_t kMaxBytes = 64;
-    Clock clock;
-    uint8_t before[kMaxBytes];
-};
-
-struct Access {
-    enum Trait : uint16_t {  // above the bits of Use
-        kWrite = 1 << 5,
-        kAtomic = 1 << 6,
-        kCached = 1 << 12,      // a scalar load from GM
-        kDirtiesLine = 1 << 7,  // a scalar store to GM
-        kDirty = 1 << 8,        // ... that has not been written back
-        kRepeated = 1 << 9,     // a read made again with nothing done in between, as when polling
-        kRaw = 1 << 10,         // through a pointer, so that its value is out of our hands
-        kDead = 1 << 11,        // superseded, and kept only to be overwritten in place
-    };
-    bool Is(unsigned trait) const { return traits & trait; }
-
-    Footprint bytes;
-    Site site;
-    uint32_t core;
-    uint32_t epoch;
-    uint32_t progress;
-    uint16_t traits;
-    uint8_t pipe;
-    uint8_t lane;  // of the clocks
-    std::shared_ptr<const Beacon> beacon;
-};
 
 // Accesses by size class and address, so that finding those near a range does not depend on the rest.
 class History {
@@ -48,6 +15,7 @@ public:
     // Calls `visit` on each access whose hull meets [low, high), and drops those for which it returns true.
     template <class Visit>
     void Near(int64_t low, int64_t high, Visit&& visit) {
+        if (streams_) Unpack(low, high, Streams::kAnyCore);
         for (uint32_t used = used_; used; used &= used - 1) {
             const int index = __builtin_ctz(used);
             Level& level = levels_[index];
@@ -65,6 +33,7 @@ public:
 
     // The access of the same core and pipe to the same bytes, if any.
     Access* Twin(const Access& access) {
+        if (streams_) Unpack(access.bytes.low, access.bytes.high, access.core);
         Level& level = levels_[LevelOf(access)];
         if (access.bytes.high > level.reach) return nullptr;
         const Key key{access.bytes.low, access.core};
@@ -85,9 +54,15 @@ public:
         level.reach = std::max(level.reach, access.bytes.high);
     }
 
-    bool empty() const { return used_ == 0; }
+    // Like Add, for a memory that cores go through tile by tile.
+    void AddToStream(const Access& access) {
+        if (access.bytes.rank || access.beacon || access.pipe == kScalarPipe) return Add(access);
+        if (!streams_) streams_ = std::make_unique<Streams>();
+        streams_->Add(access, [&](const Access& single) { Add(single); });
+    }
 
     void Clear() {
+        streams_.reset();
         for (; used_; used_ &= used_ - 1) levels_[__builtin_ctz(used_)].Clear();
     }
 
@@ -127,6 +102,10 @@ private:
         int64_t longest = 0, reach = 0;  // no access is longer, or ends later
     };
 
+    void Unpack(int64_t low, int64_t high, uint32_t core) {
+        streams_->Unpack(low, high, core, [&](const Access& access) { Add(access); });
+    }
+
     static int LevelOf(const Access& access) {
         return std::min(kLevels - 1, (63 - __builtin_clzll(access.bytes.high - access.bytes.low)) / 3);
     }
@@ -134,6 +113,7 @@ private:
     static constexpr int kLevels = 12;
     std::array<Level, kLevels> levels_;
     uint32_t used_ = 0;
+    std::unique_ptr<Streams> streams_;
 };
 
 }  // namespace ascsim

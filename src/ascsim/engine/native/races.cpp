@@ -226,9 +226,11 @@ Access* Supersede(History& history, const Access& access, Judge& judge, bool com
     return twin;
 }
 
-void Record(History& history, Access* twin, Access& access) {
+void Record(const Region& region, History& history, Access* twin, Access& access) {
     if (twin) {
         *twin = std::move(access);
+    } else if (region.global()) {
+        history.AddToStream(access);
     } else {
         history.Add(access);
     }
@@ -268,7 +270,7 @@ void Observe(Core& core, Region& region, Access access) {
         if (access.Is(Access::kWrite)) {
             if (region.global()) AttachBeacon(core, region, access);
             Supersede(region.reads, access, judge, true, 0);
-            Record(region.writes,
+            Record(region, region.writes,
                    Supersede(region.writes, access, judge, true, access.Is(Access::kDirtiesLine) ? kLine : 0),
                    access);
         } else {
@@ -287,7 +289,7 @@ void Observe(Core& core, Region& region, Access access) {
                 region.stale_loads.Near(access.bytes.low, access.bytes.high,
                                         [&](const Access& load) { return judge.FindStaleLine(load); });
             }
-            Record(region.reads, twin, access);
+            Record(region, region.reads, twin, access);
         }
     }
     if (core.suspicions.overwrites.size() > suspected) SampleOverwrites(core, suspected);

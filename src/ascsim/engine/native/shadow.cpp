@@ -26,9 +26,10 @@ void Shadow::Reset(int64_t size, Tag tag) {
     const size_t chunks = size / kChunk + 1;
     if (chunks != chunks_.size()) bytes_.reset();
     chunks_.assign(chunks, tag);
+    uniform_ = tag;
 }
 
-bool Shadow::SurelyAll(int64_t low, int64_t high, Tag tag) const {
+bool Shadow::ChunksAre(int64_t low, int64_t high, Tag tag) const {
     return AllAre(&chunks_[low / kChunk], (high - 1) / kChunk - low / kChunk + 1, tag);
 }
 
@@ -48,6 +49,7 @@ int64_t Shadow::FindUndefined(int64_t low, int64_t high) const {
 }
 
 Tag* Shadow::Expand(int64_t chunk) {
+    uniform_ = kMixed;
     if (!bytes_) bytes_.reset(new Tag[chunks_.size() * kChunk]);
     if (chunks_[chunk] != kMixed) std::memset(&bytes_[chunk * kChunk], chunks_[chunk], kChunk);
     return bytes_.get();
@@ -59,6 +61,8 @@ void Shadow::Summarise(int64_t chunk) {
 }
 
 void Shadow::Fill(int64_t low, int64_t high, Tag tag) {
+    if (tag == uniform_) return;
+    uniform_ = kMixed;
     if (const int64_t first = (low + kChunk - 1) / kChunk, last = high / kChunk; last - first > 4) {
         std::memset(&chunks_[first], tag, last - first);
         Fill(low, first * kChunk, tag);

@@ -16,7 +16,9 @@ public:
     void Reset(int64_t size, Tag tag);
 
     // Looks at whole chunks only: false means "perhaps not".
-    bool SurelyAll(int64_t low, int64_t high, Tag tag) const;
+    bool SurelyAll(int64_t low, int64_t high, Tag tag) const {
+        return uniform_ == tag || ChunksAre(low, high, tag);
+    }
     // The first byte that is not defined, or `high`.
     int64_t FindUndefined(int64_t low, int64_t high) const;
     Tag At(int64_t offset) const {
@@ -32,9 +34,11 @@ private:
     static constexpr int64_t kChunk = 256;
     static constexpr Tag kMixed = 255;
 
+    bool ChunksAre(int64_t low, int64_t high, Tag tag) const;
     Tag* Expand(int64_t chunk);
     void Summarise(int64_t chunk);
 
+    Tag uniform_ = kMixed;  // the tag of every byte, for as long as there is one
     std::vector<Tag> chunks_;
     std::unique_ptr<Tag[]> bytes_;  // allocated when first needed, and touched only where chunks are mixed
 };
