@@ -95,7 +95,8 @@ private:
             earlier.Is(Access::kDirty) && (earlier.core != access_.core || access_.pipe != kScalarPipe);
         const bool reads_back = !region_.read_back && !access_.Is(Access::kWrite);
         if (!(bypasses || reads_back) || !Intersects(earlier.bytes, access_.bytes)) return;
-        if (bypasses) core_.Report(Pair("missing-flush", earlier));
+        // Here a store shows at once, so a core that polls it may look before the flush that is on its way.
+        if (bypasses) core_.launch.findings.Add(Pair("missing-flush", earlier), access_.site.address);
         region_.read_back |= reads_back;
     }
 
