@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ascsim.cxx.c_api import catch_alls
 from ascsim.engine.cache import cached, digest
 
 _PACKAGE = Path(__file__).parent.parent
@@ -65,6 +66,8 @@ def _needed(arch: int, identifiers: Collection[str]) -> list[Declaration]:
 def section(section: str, identifiers: Collection[str]) -> str:
     """The C++ for a section, such as "basics_2201", of a source that has these identifiers."""
     name, _, arch = section.rpartition("_")
+    if name == "c_api":
+        return catch_alls(identifiers)
     return "".join(item.text + "\n" for item in _needed(int(arch), identifiers) if item.section == name)
 
 

@@ -2,10 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
     import numpy as np
+
+
+class _Answer(int):
+    """A truth value that may also be called, as `is_float()` is in pyasc."""
+
+    def __call__(self) -> bool:
+        return bool(self)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +31,22 @@ class DataType:
 
     def sizeof(self) -> int:
         return self.size
+
+    def is_signed(self) -> bool:
+        return self.name.startswith("int")
+
+    def is_unsigned(self) -> bool:
+        return self.name.startswith("uint")
+
+    def is_int(self) -> bool:
+        return self.is_signed() or self.is_unsigned()
+
+    def is_numeric(self) -> bool:
+        return self.is_int() or bool(self.is_float)
+
+    @property
+    def bitwidth(self) -> int:
+        return self.bits
 
     @property
     def numpy(self) -> "np.dtype[Any]":
@@ -49,7 +72,8 @@ DATA_TYPES: list[DataType] = []
 
 
 def _define(name: str, cxx_name: str, bits: int, numpy_name: str | None = None) -> DataType:
-    dtype = DataType(len(DATA_TYPES), name, cxx_name, bits, "float" in name, numpy_name or name)
+    is_float = cast(bool, _Answer("float" in name))
+    dtype = DataType(len(DATA_TYPES), name, cxx_name, bits, is_float, numpy_name or name)
     DATA_TYPES.append(dtype)
     return dtype
 

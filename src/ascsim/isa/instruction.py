@@ -75,6 +75,7 @@ class Overload:
 
 def _declared(function: Callable[..., Any]) -> list[tuple[str, Any, Any]]:
     """Name, annotation and default of each parameter after the plan."""
+    function = getattr(function, "__wrapped__", function)
     code = function.__code__
     names = code.co_varnames[1 : code.co_argcount]
     defaults = function.__defaults__ or ()
@@ -136,11 +137,11 @@ def instruction(
     return declare
 
 
-def _import_all(package: str, skipped: str) -> None:
+def _import_all(package: str, skipped: Collection[str]) -> None:
     for module in pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}."):
         if not module.ispkg:
             importlib.import_module(module.name)
-        elif module.name != skipped:
+        elif module.name not in skipped:
             _import_all(module.name, skipped)
 
 
@@ -148,9 +149,9 @@ def _import_all(package: str, skipped: str) -> None:
 def instructions(high_level: bool = True) -> tuple[Instruction, ...]:
     """Every instruction. This imports all of `isa`, and so completes its other registries too.
 
-    Most kernels use no high-level API, and start sooner without them.
+    Most kernels use neither a high-level API nor the C API, and start sooner without them.
     """
-    _import_all("ascsim.isa", "" if high_level else "ascsim.isa.library")
+    _import_all("ascsim.isa", () if high_level else ("ascsim.isa.library", "ascsim.isa.pointer"))
     return tuple(_INSTRUCTIONS.values())
 
 

@@ -39,6 +39,8 @@ from ascsim.isa.positions import TPosition
 from ascsim.isa.signature import EXPORTS as _EXPORTS
 from ascsim.lang import calls as _calls
 from ascsim.lang import overloads as _overloads
+from ascsim.lang import unimplemented as _unimplemented
+from ascsim.lang.automatic import LocalTensorAuto
 from ascsim.lang.jit import ConstExpr, jit
 from ascsim.lang.queues import LocalMemAllocator, TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
 from ascsim.lang.recording import Recording
@@ -47,18 +49,27 @@ from ascsim.lang.scalars import (
     ONE_BLK_SIZE,
     TOTAL_L0C_SIZE,
     TOTAL_L1_SIZE,
+    MrgSortSrcList,
     ascend_is_aic,
     ascend_is_aiv,
     ceildiv,
+    get_arch_version,
     get_mrg_sort_result,
+    get_store_atomic_config,
+    get_sys_workspace,
     printf,
     property,
     range,
+    set_sys_workspace,
     static_assert,
     static_range,
     trap,
 )
+from ascsim.lang.shapes import ShapeInfo, get_shape_size
+from ascsim.lang.tensor_lists import ListTensorDesc, TensorDesc
 from ascsim.lang.tensors import GlobalAddress, GlobalTensor, LocalTensor
+from ascsim.lang.unimplemented import AippInputFormat
+from ascsim.lang.values import Field, Struct, StructField, array, number
 
 half, float_, double, int_ = float16, float32, float64, int32
 
@@ -66,12 +77,22 @@ half, float_, double, int_ = float16, float32, float64, int32
 def __getattr__(name: str) -> Any:
     if name == "adv":
         return _import_module("ascsim.lang.adv")
-    if name in ("CubeFormat", "LayoutMode", "BatchMode", "IterateOrder", "ScheduleType"):
+    if name in (
+        "CubeFormat",
+        "LayoutMode",
+        "BatchMode",
+        "IterateOrder",
+        "ScheduleType",
+        "IterateMode",
+        "MatmulConfigMode",
+    ):
         return getattr(_import_module("ascsim.lang.adv.matmul_types"), name)
     if not name.startswith("_") and name in _overloads.overloads_by_name():
         value = _calls.function_for(name)
     elif name in _EXPORTS:
         value = _EXPORTS[name]
+    elif name in _unimplemented.NAMES:
+        value = _unimplemented.refusal(name)
     else:
         raise AttributeError(f"ascsim.lang has no {name!r}; docs/api.md lists what is supported")
     globals()[name] = value

@@ -16,6 +16,7 @@ from typing import Any
 from ascsim.engine.library import kernel_library
 from ascsim.engine.sites import CODE_SITES, site_at
 from ascsim.isa.signature import ArrayKind
+from ascsim.isa.sync.flags import PipeID
 from ascsim.lang.core import Stop, running
 from ascsim.lang.overloads import fitting_overloads, forms_of, overloads_named
 from ascsim.lang.packing import Packer
@@ -38,8 +39,11 @@ _CASE = """
             {unpack}
             if {types}:
                 {defaults}
+                {barrier}
                 if _issue({pack}(_site, {words})): raise _stop()
-                return {result}
+                _result = {result}
+                {barrier}
+                return _result
 """
 _LEARNING = threading.Lock()
 
@@ -101,7 +105,11 @@ class _Function:
         defaults = [
             f"{p.name} = {self._constant(p.default)}" for p in overload.parameters if p.name not in given
         ]
+        barrier = ""
+        if any(getattr(value, "ordered", False) for value in given.values()):
+            barrier = f"{self._constant(function_for('pipe_barrier'))}({PipeID.PIPE_ALL:d}, _site=_site)"
         return _CASE.format(
+            barrier=barrier,
             shape=" and ".join([*shape, *(f"{keyword!r} in _keywords" for keyword in keywords)]),
             unpack="; ".join(unpack),
             types=" and ".join(types) or "True",

@@ -24,6 +24,9 @@ class _Running(threading.local):
     results: Any  # of the last instruction
     memories: list[int]  # host addresses, by `Memory`
     pipe: Any  # the TPipe, if the kernel has made one
+    workspace: Any  # its GlobalAddress, if the kernel has named one
+    buffer_tags: dict[int, int]  # by queue handle
+    spare_buffers: dict[int, list[int]]  # of automatic tensors, by size
     sessions: dict[str, Any]  # what libraries keep open, to be closed when the kernel ends
 
     def __getattr__(self, name: str) -> Any:
@@ -36,7 +39,8 @@ running = _Running()
 def enter(target: Target) -> None:
     core = Core.from_address(kernel_library().ascsim_current_core())
     running.target, running.results, running.memories = target, core.results, list(core.memories)
-    running.pipe, running.sessions = None, {}
+    running.pipe = running.workspace = None
+    running.sessions, running.buffer_tags, running.spare_buffers = {}, {}, {}
 
 
 def leave() -> None:

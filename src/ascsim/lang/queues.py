@@ -1,6 +1,7 @@
 """TPipe and what it gives buffers to. `isa/sync/queues.py` has what they do."""
 
 from abc import ABC, abstractmethod
+from numbers import Integral
 from typing import Any
 
 from ascsim.chips import Memory
@@ -11,6 +12,9 @@ from ascsim.isa.sync.queues import QueueFact, buffer_position, queue_route
 from ascsim.lang.calls import function_for
 from ascsim.lang.core import running
 from ascsim.lang.tensors import LocalTensor
+from ascsim.lang.unimplemented import refusal
+
+_Target = DataType | LocalTensor | None
 
 
 def _from_method(name: str, depth: int = 2) -> Any:
@@ -36,17 +40,19 @@ class TQueBind:
     def _attach(self, offset: int, count: int, size: int) -> None:
         self._number = _from_method("_queue_create", 3)(*self._route, self._depth, offset, count, size)
 
-    def _tensor(self, target: DataType | LocalTensor) -> LocalTensor:
+    def _tensor(self, target: _Target) -> LocalTensor:
         """The tensor in the results. The in-place forms pass one to fill in."""
+        if target is None:
+            raise TypeError("give the element type, or a tensor to fill in")
         tensor = target if isinstance(target, LocalTensor) else LocalTensor(target)
         tensor.address, tensor.limit, tensor.handle, _ = running.results
         tensor.key = tensor.dtype.code | self._position << 8
         tensor.size = (tensor.limit - tensor.address) * 8 // tensor.dtype.bits
         return tensor
 
-    def alloc_tensor(self, dtype: DataType | LocalTensor) -> LocalTensor:
+    def alloc_tensor(self, dtype: _Target = None, *, tensor: LocalTensor | None = None) -> LocalTensor:
         _alloc(self._number)
-        return self._tensor(dtype)
+        return self._tensor(dtype or tensor)
 
     def enque(
         self,
@@ -59,16 +65,21 @@ class TQueBind:
 
     def deque(
         self,
-        dtype: DataType | LocalTensor,
+        dtype: _Target = None,
         src_user_pos: TPosition = TPosition.MAX,
         dst_user_pos: TPosition = TPosition.MAX,
+        *,
+        tensor: LocalTensor | None = None,
     ) -> LocalTensor:
         """The pipes are those that the tensor was enqueued with."""
-        _get(self._number, dtype.handle if isinstance(dtype, LocalTensor) else 0)
-        return self._tensor(dtype)
+        target = dtype or tensor
+        _get(self._number, target.handle if isinstance(target, LocalTensor) else 0)
+        return self._tensor(target)
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         _free(self._number, tensor.handle)
+
+    init_buf_handle, init_start_buf_handle = map(refusal, ("init_buf_handle", "init_start_buf_handle"))
 
     def free_all_event(self) -> None:
         _drain(self._number)
@@ -105,12 +116,13 @@ class TBuf:
     def _attach(self, offset: int, count: int, size: int) -> None:
         self._place = offset, -(-size // 32) * 32
 
-    def get(self, dtype: DataType, len: int | None = None) -> LocalTensor:
+    def get(self, dtype: DataType, len: int | None = None, shape: object = None) -> LocalTensor:
+        """`shape` only types pyasc's intermediate code."""
         if self._place is None:
             raise RuntimeError("the TBuf has no buffer: call init_buffer first")
         offset, size = self._place
         tensor = LocalTensor(dtype, self._position, offset, size * 8 // dtype.bits)
-        return tensor if len is None else tensor[:len]
+        return tensor[:len] if isinstance(len, Integral) else tensor
 
     def get_with_offset(self, size: int, buf_offset: int, dtype: DataType) -> LocalTensor:
         return self.get(dtype)[buf_offset * 8 // dtype.bits :][:size]
@@ -183,6 +195,10 @@ class TPipe(_Owner):
     def reset(self) -> None:
         self._queues.clear()
         _from_method("_pipe_reset")()
+
+    def get_base_addr(self, logic_pos: TPosition = TPosition.VECCALC) -> int:
+        """Addresses on the chip count from 0 in every memory."""
+        return 0
 
     def destroy(self) -> None:
         _from_method("_pipe_close")()

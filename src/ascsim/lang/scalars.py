@@ -6,9 +6,12 @@ from typing import Any
 
 from ascsim.chips import Memory
 from ascsim.engine.sites import site_of
+from ascsim.isa.dtypes import DataType
+from ascsim.isa.vector import sort
 from ascsim.isa.views import BLOCK_BYTES
 from ascsim.lang.calls import function_for
 from ascsim.lang.core import fail, running
+from ascsim.lang.tensors import GlobalAddress, LocalTensor
 
 range = static_range = builtins.range
 DEFAULT_C0_SIZE = ONE_BLK_SIZE = BLOCK_BYTES
@@ -50,3 +53,27 @@ def get_mrg_sort_result() -> tuple[int, ...]:
     """How many records the last merge took from each of its four lists."""
     counts = function_for("get_mrg_sort_counts", depth=2)()
     return tuple(counts >> shift & 0xFFFF for shift in (0, 16, 32, 48))
+
+
+def get_store_atomic_config() -> tuple[int, int]:
+    """The type and the operation that `set_store_atomic_config` has set."""
+    word = function_for("get_st_atomic_cfg", depth=2)()
+    return word & 0b111, word >> 3 & 0b11
+
+
+def get_arch_version(core_version: int = 0) -> int:
+    """Returns the version, since Python cannot assign to `core_version`."""
+    return int(function_for("get_arch_version", depth=2)())
+
+
+def set_sys_workspace(workspace: GlobalAddress) -> None:
+    running.workspace = workspace
+
+
+def get_sys_workspace() -> GlobalAddress:
+    return running.workspace or GlobalAddress(0)
+
+
+def MrgSortSrcList(*lists: Any, dtype: DataType | None = None, **named: LocalTensor) -> sort.MrgSortSrcList:
+    """Up to four sorted lists. pyasc puts their type first."""
+    return sort.MrgSortSrcList(*(item for item in lists if not isinstance(item, DataType)), **named)  # type: ignore[arg-type]

@@ -14,9 +14,12 @@ from ascsim.isa.positions import TPosition, memory_of
 from ascsim.isa.tensor_attributes import CacheMode, CacheRwMode
 from ascsim.isa.views import OFFSET_MASK
 from ascsim.lang.core import Stop, running, scalar_bits, scalar_value
+from ascsim.lang.shapes import ShapeInfo
+from ascsim.lang.unimplemented import refusal
 
 _T = TypeVar("_T", bound="BaseTensor")
 _ACCESS = struct.Struct("<6q").pack
+_WORDS = ("address", "dtype", "handle", "key", "limit", "size")
 _new = object.__new__
 
 
@@ -46,7 +49,8 @@ class GlobalAddress:
 class BaseTensor:
     """The five words of `isa/signature.py`, and the element type."""
 
-    __slots__ = ("address", "dtype", "handle", "key", "limit", "size")
+    __slots__ = (*_WORDS, "_shape_info", "_user_tag")  # the last two exist only once they are set
+    ordered = False  # whether an instruction on it waits for every pipe, and every pipe for it
     address: int
     dtype: DataType
     handle: int
@@ -80,6 +84,12 @@ class BaseTensor:
     def get_size(self) -> int:
         return self.size
 
+    def set_shape_info(self, shape_info: ShapeInfo) -> None:
+        self._shape_info = shape_info
+
+    def get_shape_info(self) -> ShapeInfo:
+        return getattr(self, "_shape_info", None) or ShapeInfo()
+
     def _access(self, index: int, bits: int, store: bool) -> int:
         results, size = running.results, self.dtype.size
         words = _ACCESS(
@@ -92,8 +102,7 @@ class BaseTensor:
     def get_value(self, index: int) -> Any:
         return scalar_value(self.dtype, self._access(index, 0, False))
 
-    def __call__(self, index: int) -> Any:
-        return scalar_value(self.dtype, self._access(index, 0, False))
+    __call__ = get_value
 
     def set_value(self, index: int, value: float) -> None:
         self._access(index, scalar_bits(self.dtype, value), True)
@@ -113,6 +122,12 @@ class GlobalTensor(BaseTensor):
         self.address, self.dtype, self.size = buffer.address, buffer.dtype, buffer_size or 0
         self.key = buffer.dtype.code | CacheMode.CACHE_MODE_NORMAL << 16
         self.limit = self.handle = 0
+
+    def get_value(self, offset: int) -> Any:  # pyasc names the parameter so in GM
+        return scalar_value(self.dtype, self._access(offset, 0, False))
+
+    def set_value(self, offset: int, value: float) -> None:
+        self._access(offset, scalar_bits(self.dtype, value), True)
 
     def set_l2_cache_hint(
         self, mode: CacheMode = CacheMode.CACHE_MODE_NORMAL, rw_mode: CacheRwMode = CacheRwMode.RW
@@ -180,12 +195,29 @@ class LocalTensor(BaseTensor):
     def set_buffer_len(self, data_len: int) -> None:
         self.size = data_len * 8 // self.dtype.bits
 
+    def set_user_tag(self, tag: int = 0) -> None:
+        """The tag stays with a queue's buffer, so the tensor that is dequeued has it too."""
+        self._user_tag = tag
+        if self.handle:
+            running.buffer_tags[self.handle] = tag
+
+    def get_user_tag(self) -> int:
+        return running.buffer_tags.get(self.handle, 0) if self.handle else getattr(self, "_user_tag", 0)
+
+    def print(self, data_len: int | None = None) -> None:
+        """As `dump_tensor`."""
+        from ascsim.lang.calls import function_for  # which needs this module
+
+        function_for("dump_tensor", depth=2)(self, 0, self.size if data_len is None else data_len)
+
+    to_file = refusal("to_file")
+
     def set_addr_with_offset(self, src: "LocalTensor", offset: int) -> None:
         self.assign(src[offset].reinterpret_cast(self.dtype))
 
     def assign(self, other: "LocalTensor") -> None:
         """Makes this the same tensor as another, as `=` does in C++."""
-        for name in BaseTensor.__slots__:
+        for name in _WORDS:
             setattr(self, name, getattr(other, name))
 
     def __repr__(self) -> str:

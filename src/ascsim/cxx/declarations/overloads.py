@@ -44,6 +44,8 @@ def _parameter_type(item: Parameter, overload: Overload) -> str:
             if isinstance(item.kind.item, IntKind)
             else f"{spelled} const*"
         )
+    if isinstance(item.kind, signature.TensorKind) and item.kind.form == "pointer":
+        return spelled  # by value, so that an array decays
     return f"{spelled} const&" if isinstance(item.kind, StructKind | signature.TensorKind) else spelled
 
 

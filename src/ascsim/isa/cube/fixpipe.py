@@ -307,7 +307,6 @@ def copy_result(plan: Plan, dst: _Destination, src: LocalU, intri_params: DataCo
     params, size = intri_params, dst.dtype.size
     if params.clip_relu_pre | params.elt_wise_op:
         raise unsupported(f"{plan.chip.soc} has no clipReluPre or eltWiseOp")
-    require_range("reluPre", params.relu_pre, 0, 1)
     layout, unit = (CO2Layout.ROW_MAJOR, size) if params.nz2nd_en else (CO2Layout.NZ, BLOCK_BYTES)
     stride = params.dst_stride * unit
     job = Drain(
@@ -319,15 +318,19 @@ def copy_result(plan: Plan, dst: _Destination, src: LocalU, intri_params: DataCo
         params.unit_flag,
         params.channel_split,
     )
-    if params.nz2nd_en:
-        job = _with_matrices(plan, job, size, 1 if plan.chip.arch == ARCH_950 else ROWS)
+    drain_by_registers(plan, dst, src, job, params.quant_pre, params.relu_pre)
+
+
+def drain_by_registers(plan: Plan, dst: Tensor, src: Tensor, job: Drain, mode: QuantModes, relu: Int) -> None:
+    require_range("reluPre", relu, 0, 1)
+    if job.layout is not CO2Layout.NZ:
+        job = _with_matrices(plan, job, dst.dtype.size, 1 if plan.chip.arch == ARCH_950 else ROWS)
         if plan[MATRICES] == 0:
             raise bad_argument(
                 "nz2ndEn is set, but the number of matrices is not", "call SetFixpipeNz2ndFlag first"
             )
-    table = _configured_table(plan, params.quant_pre) if params.quant_pre.per_column else None
-    how = Quantization(params.quant_pre, bool(params.relu_pre), plan[QUANT_WORD], table)
-    drain(plan, _in_own_group(dst), src, job, how)
+    table = _configured_table(plan, mode) if mode.per_column else None
+    drain(plan, _in_own_group(dst), src, job, Quantization(mode, bool(relu), plan[QUANT_WORD], table))
 
 
 @instruction("SetFixpipeNz2ndFlag", archs=SPLIT_ARCHS)

@@ -13,10 +13,14 @@ from ascsim.isa.dtypes import float4_e2m1, uint8
 from ascsim.isa.instruction import instruction
 from ascsim.isa.plan import Plan
 from ascsim.isa.positions import TPosition
-from ascsim.isa.registers import Register
+from ascsim.isa.registers import Register, register
 from ascsim.isa.signature import I32, U8, U16, U32, U64, ScalarT, TensorKind, spelled
 from ascsim.isa.target import ARCH_950, ARCH_A2, SPLIT_ARCHS, Unit
 from ascsim.isa.views import OFFSET_MASK, Tensor
+
+# In 16 bits each: the number of matrices, then in blocks the strides of rows, block columns and matrices.
+NZ_LAYOUT = register("nz_layout")
+CHANNELS = register("fixpipe_channels")  # from bit 48, the stride of rows for a column-major result
 
 _L1Bytes = Annotated[Tensor, TensorKind("pointer", uint8, TPosition.A1)]
 
@@ -196,3 +200,5 @@ _declare_setter("::set_padding", load3d.PADDING)
 _declare_setter("::set_l3d_rpt", load3d.REPEAT)
 _declare_setter("::set_nd_para ::set_loop3_para", fixpipe.MATRICES)
 _declare_setter("::set_quant_pre", fixpipe.QUANT_WORD)
+_declare_setter("::asc_set_gm2l1_nz_para ::set_mte2_nz_para", NZ_LAYOUT)
+_declare_setter("::asc_set_l0c2gm_channel_para ::set_channel_para", CHANNELS)

@@ -213,7 +213,7 @@ def load_data_with_transpose(plan: Plan, dst: Local, src: Local, params: LoadDat
 
 
 @instruction("LoadDataWithTranspose", "load_data_with_transpose", unit=Unit.CUBE, types=_TYPES_950)
-def _load_with_transpose_v2(plan: Plan, dst: Local, src: Local, params: LoadData2dTransposeParamsV2) -> None:
+def load_squares(plan: Plan, dst: Local, src: Local, params: LoadData2dTransposeParamsV2) -> None:
     """Transposes squares into L0B, with the source's positions given in single fractals."""
     _expect_transposable(plan, dst, src)
     if src.dtype.bits == 32:

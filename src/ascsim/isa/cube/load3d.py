@@ -1,9 +1,11 @@
 """The convolution loads, which also serve to load and transpose plain matrices, and their registers."""
 
+from dataclasses import replace
 from enum import IntEnum
 from typing import Annotated, TypeAlias
 
-from ascsim.chips import Memory
+from ascsim.chips import Memory, Pipe
+from ascsim.isa import dtypes as t
 from ascsim.isa.cube.fractals import block_elements
 from ascsim.isa.cube.im2col import Axis, FeatureMap, Window, load_window
 from ascsim.isa.cube.load2d import LOAD_TYPES
@@ -26,7 +28,7 @@ from ascsim.isa.signature import (
 )
 from ascsim.isa.symbolic import Int, ceil_div
 from ascsim.isa.target import ARCH_310P, ARCH_950, ARCH_A2, SPLIT_ARCHS, Unit
-from ascsim.isa.views import BLOCK_BYTES, Scalar, Tensor
+from ascsim.isa.views import BLOCK_BYTES, Scalar, Tensor, Use
 
 # Width, height, and the padding on the left, right, top and bottom, for the left and the right matrix.
 FMATRIX = (register("fmatrix"), register("fmatrix_b"))
@@ -149,6 +151,20 @@ def set_load_data_boundary(plan: Plan, boundary: U32) -> None:
     plan[BOUNDARY] = boundary
 
 
+def _wrapped(plan: Plan, src: Tensor, length: Int) -> Tensor:
+    """A copy of the feature map, which goes on at the start of L1 each time it reaches the boundary."""
+    boundary = plan[BOUNDARY]
+    if (boundary < 1024) | (src.address >= boundary):
+        raise bad_argument(f"the boundary is {boundary}, and must be at least 1024 and lie beyond src")
+    image, head = plan.temporary(t.uint8, (length,)), boundary - src.address
+    laps, tail = (length - head) // boundary, (length - head) % boundary
+    start = plan.fixed(Memory.L1, 0, t.uint8)
+    plan.copy(Pipe.MTE1, image[:head], src.view((head,), dtype=t.uint8).used(Use.UNBOUNDED))
+    plan.copy(Pipe.MTE1, image[head:].split(0, laps, boundary), start.view((boundary,)))
+    plan.copy(Pipe.MTE1, image[length - tail :], start.view((tail,)))
+    return replace(image.tensor, dtype=src.dtype)
+
+
 def _load(plan: Plan, dst: Tensor, src: Tensor, params: LoadData3DParamsV2, strided: bool) -> None:
     dst.expect(Memory.L0A, Memory.L0B)
     src.expect(Memory.L1)
@@ -170,7 +186,7 @@ def _load(plan: Plan, dst: Tensor, src: Tensor, params: LoadData3DParamsV2, stri
     require_multiple("channelSize", params.channel_size, 4)
     end = src.address + width * height * ceil_div(params.channel_size, side) * BLOCK_BYTES
     if (plan[BOUNDARY] != 0) & (end > plan[BOUNDARY]):
-        raise unsupported("the feature map wraps round the boundary that SetLoadDataBoundary set")
+        src = _wrapped(plan, src, end - src.address)
     image = FeatureMap(
         src,
         Axis(height, top, bottom, filter_h, params.stride_h, params.dilation_filter_h),

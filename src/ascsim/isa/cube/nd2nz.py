@@ -121,7 +121,7 @@ def _nd_from_ub(plan: Plan, dst: Local, src: Local, intri_params: Nd2NzParams) -
 
 
 @instruction("DataCopy", "data_copy", unit=Unit.CUBE, archs=(ARCH_950,))
-def _dn_from_global(
+def copy_dn_to_nz(
     plan: Plan, dst: Local, src: Global, intri_params: Dn2NzParams, enable_small_c0: Template[bool] = False
 ) -> None:
     """Copies column-major matrices from GM to L1, in the NZ layout."""

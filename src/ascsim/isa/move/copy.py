@@ -15,7 +15,7 @@ from ascsim.isa.target import ARCH_950, ARCH_A2, KernelKind, Unit
 from ascsim.isa.views import BLOCK_BYTES, Tensor, Use, View
 
 MAX_BURSTS = 4095
-_BIAS_WIDENINGS = {ARCH_A2: (float16,), ARCH_950: (float16, bfloat16)}
+BIAS_WIDENINGS = {ARCH_A2: (float16,), ARCH_950: (float16, bfloat16)}
 
 
 @struct
@@ -121,7 +121,7 @@ def copy_blocks(route: Path, params: DataCopyParams, unit: int = 0) -> None:
     copy_bursts(route, params.block_count, length, src_gap, params.dst_stride * unit)
 
 
-def _copy_count(route: Path, count: Int, dtype: DataType) -> None:
+def copy_count(route: Path, count: Int, dtype: DataType) -> None:
     unit = _unit(route)
     length = count * dtype.bits // 8
     require_range("count", count, 0, ((1 << 16) * unit - 1) * 8 // dtype.bits)
@@ -151,19 +151,19 @@ _data_copy = instruction("DataCopy", "data_copy", types=MOVABLE_TYPES)
 @_data_copy
 def _load(plan: Plan, dst: Local, src: Global, count: U32) -> None:
     """Copies `count` elements, a whole number of 32-byte blocks, from GM to UB or L1."""
-    _copy_count(path(plan, dst, src), count, src.dtype)
+    copy_count(path(plan, dst, src), count, src.dtype)
 
 
 @_data_copy
 def _store(plan: Plan, dst: Global, src: Local, count: U32) -> None:
     """Copies `count` elements, a whole number of 32-byte blocks, to GM."""
-    _copy_count(path(plan, dst, src), count, src.dtype)
+    copy_count(path(plan, dst, src), count, src.dtype)
 
 
 @_data_copy
 def _local(plan: Plan, dst: Local, src: Local, count: U32) -> None:
     """Copies `count` elements, a whole number of blocks, between on-chip buffers."""
-    _copy_count(path(plan, dst, src), count, src.dtype)
+    copy_count(path(plan, dst, src), count, src.dtype)
 
 
 @_data_copy
@@ -183,7 +183,7 @@ def _local_blocks(plan: Plan, dst: Local, src: LocalU, repeat_params: DataCopyPa
     """Copies strided bursts between on-chip buffers. A 16-bit bias is widened to float on its way."""
     route = path(plan, dst, src)
     if dst.dtype is not src.dtype and not (
-        dst.memory is Memory.BIAS and dst.dtype is float32 and src.dtype in _BIAS_WIDENINGS[plan.chip.arch]
+        dst.memory is Memory.BIAS and dst.dtype is float32 and src.dtype in BIAS_WIDENINGS[plan.chip.arch]
     ):
         raise unsupported(
             f"a copy from {src.memory.name} to {dst.memory.name} cannot make {src.dtype} into {dst.dtype}"
@@ -218,7 +218,7 @@ _l1_to_ub = instruction("DataCopyL1ToUB", "data_copy_l1_to_ub", unit=Unit.CUBE, 
 @_l1_to_ub
 def _l1_to_ub_count(plan: Plan, dst: Local, src: Local, count: U32, sub_block_id: Template[U8] = 0) -> None:
     """Copies from a cube core's L1 to the UB of one of its vector cores."""
-    _copy_count(_to_vector_core(plan, dst, src, sub_block_id), count, src.dtype)
+    copy_count(_to_vector_core(plan, dst, src, sub_block_id), count, src.dtype)
 
 
 @_l1_to_ub

@@ -3,10 +3,11 @@
 from dataclasses import replace
 from typing import Annotated, Any, TypeAlias
 
-from ascsim.isa.dtypes import UNSIGNED, uint8
+from ascsim.chips import Memory
+from ascsim.isa.dtypes import UNSIGNED, float32, uint8
 from ascsim.isa.faults import unsupported
 from ascsim.isa.instruction import instruction
-from ascsim.isa.move.copy import DataCopyParams, copy_blocks, pad_t
+from ascsim.isa.move.copy import BIAS_WIDENINGS, DataCopyParams, copy_blocks, pad_t
 from ascsim.isa.move.padded import DataCopyExtParams, PaddingMode, choose_filler, load_padded, store_padded
 from ascsim.isa.move.paths import path
 from ascsim.isa.plan import Plan
@@ -91,7 +92,7 @@ for _size in (1, 2, 4):
 
 
 @instruction("::copy_cbuf_to_fbuf", "", unit=Unit.CUBE, archs=SPLIT_ARCHS)
-def _to_fixpipe_buffer(
+def to_fixpipe_buffer(
     plan: Plan,
     dst: _Fixbuf,
     src: _L1,
@@ -103,6 +104,24 @@ def _to_fixpipe_buffer(
     """Copies scales from L1 to the fixpipe buffer."""
     unit = 64 if plan.chip.arch == ARCH_950 else 128
     copy_blocks(path(plan, dst, src), DataCopyParams(n_burst, len_burst, src_gap, dst_gap), unit)
+
+
+@instruction("::copy_cbuf_to_bt", "", unit=Unit.CUBE, archs=SPLIT_ARCHS)
+def to_bias_table(
+    plan: Plan,
+    dst: U64,
+    src: Annotated[Tensor, TensorKind("pointer", "T", TPosition.A1)],
+    convert: U16,
+    n_burst: U16,
+    len_burst: U16,
+    src_gap: U16,
+    dst_gap: U16,
+) -> None:
+    """Copies a bias from L1 to an address in the bias table, and can widen it to float."""
+    if convert != 0 and src.dtype not in BIAS_WIDENINGS[plan.chip.arch]:
+        raise unsupported(f"a bias of {src.dtype} cannot be converted")
+    table = Tensor("dst", float32 if convert != 0 else src.dtype, Memory.BIAS, dst, TPosition.C2, argument=0)
+    copy_blocks(path(plan, table, src), DataCopyParams(n_burst, len_burst, src_gap, dst_gap))
 
 
 @instruction("::set_mov_pad_val", "", archs=SPLIT_ARCHS)

@@ -74,14 +74,17 @@ def choose_filler(plan: Plan, bits: Int) -> None:
     plan[PAD_VALUE] = bits & _VALUE_MASK | _CHOSEN
 
 
-def _check_bursts(plan: Plan, params: Bursts, dtype: DataType, mode: PaddingMode, loading: bool) -> None:
+def _check_bursts(
+    plan: Plan, params: Bursts, dtype: DataType, mode: PaddingMode, loading: bool, any_gap: bool
+) -> None:
     on_950 = plan.chip.arch == ARCH_950
     if mode is PaddingMode.Compact and not on_950:
         raise unsupported(f"{plan.chip.soc} has no compact padding mode")
     require_range("blockCount", params.block_count, 0, MAX_BURSTS)
     require_range("blockLen", params.block_len, 0, _MAX_BURST_BYTES)
     require_multiple("blockLen", params.block_len, dtype.size)
-    if params.block_count > 1:  # with one burst the gaps are unused, and real kernels let them wrap
+    # With one burst the gaps are unused, and real kernels let them wrap.
+    if not any_gap and params.block_count > 1:
         gaps = [("srcStride", params.src_stride), ("dstStride", params.dst_stride)]
         (gm_name, gm_gap), (chip_name, chip_gap) = gaps if loading else reversed(gaps)
         lowest = -params.block_len if on_950 and loading else 0
@@ -117,14 +120,18 @@ def load_padded(
     right: Int,
     value: Int | None,
     mode: PaddingMode,
+    any_gap: bool = False,
 ) -> None:
-    """`left` and `right` count elements, and `value` is the filler's bits if the call gives one."""
+    """`left` and `right` count elements, and `value` is the filler's bits if the call gives one.
+
+    With `any_gap`, the gaps may be negative, as when they come from strides.
+    """
     route = path(plan, dst.expect(Memory.UB, Memory.L1), src, any_byte=True)
     if dst.memory is Memory.L1 and plan.chip.arch != ARCH_950:
         raise unsupported(f"{plan.chip.soc} has no padding copy from GM to L1")
     dst, src = route.dst, route.src
     size, bursts, length = dst.dtype.size, params.block_count, params.block_len
-    _check_bursts(plan, params, dst.dtype, mode, loading=True)
+    _check_bursts(plan, params, dst.dtype, mode, loading=True, any_gap=any_gap)
     count, filler = length // size, _filler(plan, dst.dtype, value)
     source = route.looped(src.view((bursts, count), (length + params.src_stride, size)))
     if mode is PaddingMode.Compact:
@@ -146,10 +153,12 @@ def load_padded(
         _fill(route, rows[:, count:], filler if value is not None and plan.chip.arch == ARCH_950 else first)
 
 
-def store_padded(plan: Plan, dst: Tensor, src: Tensor, params: Bursts, mode: PaddingMode) -> None:
+def store_padded(
+    plan: Plan, dst: Tensor, src: Tensor, params: Bursts, mode: PaddingMode, any_gap: bool = False
+) -> None:
     route = path(plan, dst, src.expect(Memory.UB), any_byte=True)
     size, length = route.src.dtype.size, params.block_len
-    _check_bursts(plan, params, route.src.dtype, mode, loading=False)
+    _check_bursts(plan, params, route.src.dtype, mode, loading=False, any_gap=any_gap)
     shape = (params.block_count, length // size)
     pitch = (
         length

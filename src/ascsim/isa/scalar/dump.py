@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 
 from ascsim.chips import Memory, Pipe
 from ascsim.isa.callbacks import Operand
-from ascsim.isa.dtypes import DATA_TYPES
+from ascsim.isa.dtypes import DATA_TYPES, float32, hifloat8
 from ascsim.isa.faults import require_range, unsupported
 from ascsim.isa.instruction import instruction
 from ascsim.isa.plan import Plan
@@ -55,15 +55,19 @@ def _describe(
 def _dump(plan: Plan, tensor: Tensor, desc: Int, first: Int, count: Int, shape: Sequence[Int]) -> None:
     tensor.expect(Memory.GM, Memory.UB, Memory.L1, Memory.L0C)
     dtype = tensor.dtype
-    if dtype.bits < 8 or dtype.name.startswith(("complex", "hi")):
+    if dtype.bits < 8 or dtype.name.startswith("complex"):
         raise unsupported(f"printing {dtype} is not implemented")
     if count * dtype.size > _MAX_BYTES:
         plan.note("bad-argument", "the chip prints nothing of a dump of more than 30 KiB", severity="warning")
         return
     view = tensor.view((count,), offset=first * dtype.size)
     plan.control(Action.BARRIER_ALL, Pipe.S)  # as on the chip, where a dump can therefore hide a race
+    values = view
+    if dtype is hifloat8:  # which NumPy does not have
+        values = plan.temporary(float32, view.shape)
+        plan.copy(Pipe.S, values, view)
     plan.callback(
-        Pipe.S, _describe, (), (view,), desc, view.span()[0], tensor.memory << 8 | dtype.code, *shape
+        Pipe.S, _describe, (), (values,), desc, view.span()[0], tensor.memory << 8 | dtype.code, *shape
     )
 
 

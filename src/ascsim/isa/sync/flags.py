@@ -110,12 +110,14 @@ def wait_flag(plan: Plan, event: Template[HardEvent], event_id: I32 = 0) -> None
 
 
 @instruction("::set_flag", "")
-def _raw_set_flag(plan: Plan, source: PipeID, destination: PipeID, event_id: I32) -> None:
+def raw_set_flag(plan: Plan, source: PipeID, destination: PipeID, event_id: I32) -> None:
+    """SetFlag, with the two pipes as arguments."""
     _flag(plan, Action.SET_FLAG, source.pipe, destination.pipe, event_id)
 
 
 @instruction("::wait_flag", "")
-def _raw_wait_flag(plan: Plan, source: PipeID, destination: PipeID, event_id: I32) -> None:
+def raw_wait_flag(plan: Plan, source: PipeID, destination: PipeID, event_id: I32) -> None:
+    """WaitFlag, with the two pipes as arguments."""
     _flag(plan, Action.WAIT_FLAG, source.pipe, destination.pipe, event_id)
 
 
@@ -131,7 +133,8 @@ def pipe_barrier(plan: Plan, pipe: Template[PipeID]) -> None:
 
 
 @instruction("::pipe_barrier", "")
-def _raw_pipe_barrier(plan: Plan, pipe: PipeID) -> None:
+def raw_pipe_barrier(plan: Plan, pipe: PipeID) -> None:
+    """PipeBarrier, with the pipe as an argument."""
     pipe_barrier(plan, pipe)
 
 

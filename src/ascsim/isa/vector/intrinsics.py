@@ -37,13 +37,13 @@ _FLOATS = _before_950(since(FLOATS))
 _NUMBERS = _before_950(since((*FLOATS, t.int32), [t.int16]))
 
 
-def _two(
+def strides_of_two(
     plan: Plan, repeat: U8, dst_block: Step, src_block: Step, dst_repeat: Step, src_repeat: Step
 ) -> Lanes:
     return Lanes(0, repeat, (Stride(dst_block, dst_repeat), Stride(src_block, src_repeat)), set_mask=False)
 
 
-def _three(
+def strides_of_three(
     plan: Plan,
     repeat: U8,
     dst_block: Step,
@@ -58,11 +58,11 @@ def _three(
 
 
 def _reducing(plan: Plan, repeat: U8, dst_repeat: Step, src_block: Step, src_repeat: Step) -> Lanes:
-    return _two(plan, repeat, 1, src_block, dst_repeat, src_repeat)
+    return strides_of_two(plan, repeat, 1, src_block, dst_repeat, src_repeat)
 
 
-Two: TypeAlias = Annotated[Lanes, Forms((_two,))]
-Three: TypeAlias = Annotated[Lanes, Forms((_three,))]
+Two: TypeAlias = Annotated[Lanes, Forms((strides_of_two,))]
+Three: TypeAlias = Annotated[Lanes, Forms((strides_of_three,))]
 Reducing: TypeAlias = Annotated[Lanes, Forms((_reducing,))]
 
 

@@ -240,10 +240,16 @@ def extract(plan: Plan, dst_value: Local, dst_index: Offsets, sorted_: Local, re
         )
 
 
-@instruction("GetSortLen GetSortOffset", "get_sort_len get_sort_offset")
+@instruction()
 def get_sort_len(plan: Plan, elem_count: U32, dtype: TypeT) -> U32:
     """How many elements so many records take up."""
     return elem_count * (RECORD_BYTES // dtype.size if plan.chip.arch in SPLIT_ARCHS else _PROPOSAL_FIELDS)
+
+
+@instruction()
+def get_sort_offset(plan: Plan, elem_offset: U32, dtype: TypeT) -> U32:
+    """The element at which the record of this number starts."""
+    return get_sort_len(plan, elem_offset, dtype)
 
 
 @instruction(

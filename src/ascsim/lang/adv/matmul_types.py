@@ -10,6 +10,17 @@ from ascsim.isa.positions import TPosition
 
 BatchMode = IntEnum("BatchMode", "NONE BATCH_LESS_THAN_L1 BATCH_LARGE_THAN_L1 SINGLE_LARGE_THAN_L1", start=0)
 IterateOrder = IntEnum("IterateOrder", "ORDER_M ORDER_N UNDEF", start=0)
+IterateMode = IntEnum(
+    "IterateMode",
+    {
+        "ITERATE_MODE_NORMAL": 1,
+        "ITERATE_MODE_ALL": 2,
+        "ITERATE_MODE_BATCH": 4,
+        "ITERATE_MODE_N_BATCH": 8,
+        "ITERATE_MODE_DEFAULT": 0xFF,
+    },
+)
+MatmulConfigMode = IntEnum("MatmulConfigMode", "CONFIG_NORM CONFIG_MDL CONFIG_SPECIALMDL CONFIG_IBSHARE")
 ScheduleType = IntEnum("ScheduleType", "INNER_PRODUCT OUTER_PRODUCT N_BUFFER_33", start=0)
 
 

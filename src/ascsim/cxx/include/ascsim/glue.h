@@ -114,7 +114,8 @@ constexpr Parameter ParameterOf(size_t offset) {
     return result;
 }
 
-// Arrays declared in an on-chip memory. They grow down from its end, away from what TPipe hands out.
+// Arrays declared in an on-chip memory. In UB and L1 they grow down from the end, away from what TPipe hands
+// out. In the cube's buffers they start at 0, as on a chip.
 struct StaticArrays {
     static constexpr int kMost = 64;
     int count;
@@ -139,12 +140,12 @@ __attribute__((noinline, no_sanitize("coverage"))) inline void* StaticArray(int 
         if (arrays.declarations[i] == declaration && arrays.sizes[i] == size) return arrays.addresses[i];
     }
     const int64_t alignment = memory == 1 ? 32 : 1024;
-    const int64_t used = arrays.used[memory] += (size + alignment - 1) & -alignment;
+    const int64_t padded = (size + alignment - 1) & -alignment, used = arrays.used[memory] += padded;
     if (used > capacity) ascsim_fail("capacity", "the arrays declared in an on-chip memory do not fit in it");
     if (arrays.count == arrays.kMost) ascsim_fail("unsupported", "more than 64 on-chip arrays in one kernel");
     arrays.declarations[arrays.count] = declaration;
     arrays.sizes[arrays.count] = size;
-    return arrays.addresses[arrays.count++] = base + capacity - used;
+    return arrays.addresses[arrays.count++] = base + (memory <= 2 ? capacity - used : used - padded);
 }
 
 template <class, size_t... Index>

@@ -1,0 +1,11 @@
+// The C API. Its functions on memory are generated from isa/pointer.
+#pragma once
+#include "kernel_operator.h"
+
+ASCSIM_GENERATED(c_api)
+
+#define ASC_IS_AIC ASCEND_IS_AIC
+#define ASC_IS_AIV ASCEND_IS_AIV
+
+constexpr uint64_t asc_get_phy_buf_addr(uint64_t offset) { return get_imm(offset); }
+constexpr int64_t asc_get_vf_len() { return AscendC::GetVecLen(); }
