@@ -3,6 +3,7 @@
 A task is a module-level function and one argument, which are pickled, as its result is.
 """
 
+import logging
 import os
 import signal
 import subprocess
@@ -143,9 +144,14 @@ def _cluster(address: str) -> Iterator[Workers]:
         client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise OSError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    # Dask logs tracebacks if it loses the scheduler, which the tasks' results tell of anyway.
+    log = logging.getLogger("distributed")
+    level = log.level
+    log.setLevel(logging.CRITICAL)
     try:
         if not client.nthreads():
             print(f"The scheduler at {address} has no workers: waiting for one.", file=sys.stderr)
         yield _Cluster(client)
     finally:
         client.close()  # which withdraws its tasks
+        log.setLevel(level)
