@@ -4,7 +4,7 @@
 #include "config.h"
 
 // The library's own memory is no concern of the checker's.
-#define ASCSIM_UNCHECKED [[gnu::noinline]] __attribute__((no_sanitize("coverage")))
+#define ASCSIM_UNCHECKED [[gnu::noinline]] __attribute__((no_sanitize("coverage", "address")))
 
 namespace AscendC::Detail {
 inline constexpr int kMatmulObjects = 4, kMatmulMessages = 8;
