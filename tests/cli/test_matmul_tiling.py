@@ -11,7 +11,11 @@ TYPES = [host.DataType.DT_FLOAT, host.DataType.DT_FLOAT16, host.DataType.DT_INT8
 CASES = [
     (cores, *shape, dtype, place, *base, split_k)
     for cores, shape, dtype, place, (base, split_k) in itertools.product(
-        (1, 2, 24), SHAPES, TYPES, (host.TPosition.GM, host.TPosition.VECIN), [((-1, -1), 0), ((16, 32), 0), ((-1, -1), 1)]
+        (1, 2, 24),
+        SHAPES,
+        TYPES,
+        (host.TPosition.GM, host.TPosition.VECIN),
+        [((-1, -1), 0), ((16, 32), 0), ((-1, -1), 1)],
     )
 ]
 TOO_LARGE = (1, 512, 512, 512, TYPES[1], host.TPosition.GM, 256, 256, 0)

@@ -44,10 +44,15 @@ def test_one_server_takes_many_requests_of_two_objects_from_both_vector_cores(ke
     assert_array_equal(c, np.broadcast_to(A @ B, c.shape))
 
 
+def test_tiles_go_to_gm_and_ub_and_come_on_demand_without_a_workspace(kernels):
+    a, (c, tiles) = np.stack([A, -A]), np.zeros((2, 2, M, N), np.float32)
+    assert not kernels.tile_by_tile[1](a.astype(np.float16), HALVES[1], c, tiles, tiling()).findings
+    assert_array_equal(tiles, a @ B)
+    assert_array_equal(c, 2 * a @ B)
+
+
 def test_a_race_between_two_servers_names_the_kernels_line(kernels):
-    with pytest.raises(ascsim.KernelError) as raised:
-        kernels.both_write_c[2](*HALVES, np.zeros((M, N), np.float32), tiling())
-    (finding,) = raised.value.findings
+    (finding,) = kernels.both_write_c[2](*HALVES, np.zeros((M, N), np.float32), tiling()).findings
     assert finding.kind == "race"
     assert all(SOURCE.read_text().splitlines()[site.line - 1].endswith("MULTIPLY") for site in finding.sites)
 

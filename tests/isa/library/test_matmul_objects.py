@@ -28,10 +28,11 @@ def to_nz(matrix, width):
 
 
 def tiling_for(m, n, k, base=(32, 48, 32), **fields):
-    sizes = dict(m=m, n=n, k_a=k, k_b=k, single_core_m=m, single_core_n=n, single_core_k=k)
-    bases = dict(zip(("base_m", "base_n", "base_k"), base, strict=True))
-    steps = dict(step_k_a=2, step_k_b=1, depth_a1=4, depth_b1=2, db_l0c=2)
-    return asc.adv.TCubeTiling(**(sizes | bases | steps | fields))
+    tiling = asc.adv.TCubeTiling(**({"m": m, "n": n, "k_a": k, "k_b": k, "db_l0c": 2} | fields))
+    tiling.single_core_m, tiling.single_core_n, tiling.single_core_k = m, n, k
+    tiling.base_m, tiling.base_n, tiling.base_k = base
+    tiling.step_k_a, tiling.step_k_b, tiling.depth_a1, tiling.depth_b1 = 2, 1, 4, 2
+    return tiling
 
 
 def matmul_of(tiling, a, b, c, formats=(ND, ND, ND), places=(GM, GM, GM), layout=None, **config):
@@ -168,12 +169,18 @@ def test_each_vector_core_has_its_own_tscm():
     np.testing.assert_array_equal(c, product(a, b))
 
 
-@pytest.mark.parametrize(("layout", "axes"), [("NORMAL", (0, 1, 2)), ("BSNGD", (1, 0, 2)), ("SBNGD", (1, 0, 2))])
+@pytest.mark.parametrize(
+    ("layout", "axes"), [("NORMAL", (0, 1, 2)), ("BSNGD", (1, 0, 2)), ("SBNGD", (1, 0, 2))]
+)
 def test_batches_share_the_input_that_has_fewer(layout, axes):
     a, b, c = numbers(4, 40, 32), numbers(2, 50, 32), np.zeros((4, 40, 50), np.float32).transpose(axes).copy()
     sizes = {"a": (1, 40, 1, 4, 32), "b": (1, 50, 1, 2, 32), "c": (1, 40, 1, 4, 50)}
     names = {"a": "b s n g d", "b": "b s n g d", "c": "b s1 n g s2"}
-    info = {f"{x}_layout_info_{axis}": size for x in "abc" for axis, size in zip(names[x].split(), sizes[x], strict=True)}
+    info = {
+        f"{x}_layout_info_{axis}": size
+        for x in "abc"
+        for axis, size in zip(names[x].split(), sizes[x], strict=True)
+    }
 
     def kernel(a, b, c):
         matmul = matmul_of(tiling_for(40, 50, 32, **info), a, b, c, layout=asc.LayoutMode[layout])
@@ -227,6 +234,8 @@ def test_the_timeline_has_the_cube_at_work(core):
             matmul_of(None, a, b, c)
 
     with ascsim.device("A2", timing=True) as device:
-        launch = asc.jit(core=core)(kernel)[1](numbers(256, 512), numbers(512, 256), np.zeros((256, 256), np.float32))
+        launch = asc.jit(core=core)(kernel)[1](
+            numbers(256, 512), numbers(512, 256), np.zeros((256, 256), np.float32)
+        )
     cube_us = 256 * 256 * 512 / 16**3 / device.chip.mhz
     assert cube_us < launch.duration_us < 6 * cube_us

@@ -216,15 +216,12 @@ class Matmul:
             placement,
         )
 
-    def _send(self, tiles: range, compute: bool, drain: bool, reply_to_each: bool = False) -> None:
+    def _send(self, tiles: range, compute: bool, drain: bool, each: bool = False, hold: bool = False) -> None:
         job, to = copy.copy(self._job), self._job.c.data.position
         job.unit_flags = self._config.en_unit_flag and compute and drain and to is TPosition.GM
-        request = Request(job, tiles, compute, drain, _site(), reply_to_each)
+        request = Request(job, tiles, compute, drain, _site(), each, hold or (compute and not drain))
         if self._channel:
-            self._pending, self._holds = (
-                self._channel.post(request, drain and _in_ub(to)),
-                compute and not drain,
-            )
+            self._pending, self._holds = self._channel.post(request, drain and _in_ub(to)), request.holds
         else:
             request.carry_out(0)
 
@@ -242,7 +239,7 @@ class Matmul:
         self._job.accumulate = en_partial_sum
         if not sync and self._channel and self._workspace and _in_ub(self._kind_of_c.position):
             self._aim(self._workspace, 0, MatmulPlacement.PACKED)
-            self._send(range(self._tiles), compute=True, drain=True, reply_to_each=True)
+            self._send(range(self._tiles), compute=True, drain=True, each=True)
             self._ahead = True
             return _Tiles(iter(range(self._tiles)))
         if local_c_matrix is not None:
@@ -275,7 +272,8 @@ class Matmul:
         for target in (tensor,) if optional_tensor is None else (tensor, optional_tensor):
             placement = MatmulPlacement.AT_START if en_sequential_write else MatmulPlacement.IN_PLACE
             self._aim(target, en_atomic * (target is tensor), placement)
-            self._send(range(self._next - 1, self._next), compute=False, drain=True)
+            again = optional_tensor is not None and target is tensor
+            self._send(range(self._next - 1, self._next), compute=False, drain=True, hold=again)
         self.wait_iterate_all()
         return None
 

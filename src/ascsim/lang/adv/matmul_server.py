@@ -25,6 +25,7 @@ class Request:
     drain: bool
     site: int
     reply_to_each: bool = False
+    holds: bool = False  # L0C keeps the tile, so the next request must be this client's
 
     def carry_out(self, clients: int) -> None:
         """`clients` has a bit for each vector core that waits for it."""
@@ -54,7 +55,7 @@ def serve(site: int) -> None:
                 client = 1 - client
             issue("receive")(client, _site=site)
             request = boxes[client].popleft()
-            held = request is not None and request.compute and not request.drain  # L0C has its tile
+            held = request is not None and request.holds
             if request is None:
                 active -= 1
             else:

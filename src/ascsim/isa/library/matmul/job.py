@@ -83,9 +83,11 @@ class MatmulTensor:
 
     def bind(self, plan: Plan, name: str, client: Int) -> Tensor:
         """`client` is the vector core whose UB is meant."""
-        memory = Memory(self.relay) if self.relay else memory_of(plan.chip, self.position)
+        memory = Memory(int(self.relay)) if self.relay else memory_of(plan.chip, self.position)
         if memory is Memory.GM:
-            return Tensor(name, self.dtype, memory, self.address, self.position, cache_mode=self.cache_mode)
+            return Tensor(
+                name, self.dtype, memory, self.address, self.position, cache_mode=int(self.cache_mode)
+            )
         neighbour = 2 + int(client) if self.relay or memory is Memory.UB else 0
         address, limit = self.address & OFFSET_MASK, self.limit & OFFSET_MASK
         return Tensor(name, self.dtype, memory, address, self.position, limit, neighbour=neighbour)

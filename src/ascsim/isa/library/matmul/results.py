@@ -20,7 +20,7 @@ from ascsim.isa.library.matmul.job import (
     Tile,
     batch_place,
 )
-from ascsim.isa.library.matmul.rounds import sums
+from ascsim.isa.library.matmul.rounds import require_own_sums, sums
 from ascsim.isa.move.atomics import set_atomic_add, set_atomic_max, set_atomic_min
 from ascsim.isa.plan import Plan
 from ascsim.isa.positions import TPosition
@@ -131,6 +131,7 @@ def matmul_drain(plan: Plan, job: MatmulJob, tile_index: I64) -> None:
     buffers, tile = Buffers(plan, job), Tile.of(job, tile_index)
     if tile.skipped(job.policy):
         return
+    require_own_sums(plan, job)
     dst = job.c.data.bind(plan, "C", job.client)
     if job.c.format not in _LAYOUTS:
         raise unsupported(f"C in the format {job.c.format.name} is not supported")

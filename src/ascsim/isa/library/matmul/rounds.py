@@ -37,6 +37,14 @@ def _check_types(plan: Plan, job: MatmulJob) -> None:
         raise unsupported(f"a bias of {job.bias.dtype} cannot be added to a product of {a}")
 
 
+def require_own_sums(plan: Plan, job: MatmulJob) -> None:
+    if job.remote and (plan[_LAST_TILE] >> _SERIAL_SHIFT & 1) != job.client:
+        raise unsupported(
+            "the other vector core has used L0C since this tile was taken from it",
+            "take a tile once, after its last partial sum",
+        )
+
+
 @instruction("Detail::MatmulTiles", "_matmul_tiles", archs=SPLIT_ARCHS, label="Matmul")
 def matmul_tiles(plan: Plan, job: MatmulJob) -> I64:
     """How many tiles C has."""
@@ -60,6 +68,8 @@ def matmul_begin(plan: Plan, job: MatmulJob) -> I64:
     _check_types(plan, job)
     for name, base, size in ("baseM", job.base_m, job.m), ("baseN", job.base_n, job.n):
         require_multiple(name, base * (size > base), ROWS)
+    if job.accumulate:
+        require_own_sums(plan, job)
     buffers.check()
     buffers.claim()
     return 1 if job.partial_output else job.k_blocks

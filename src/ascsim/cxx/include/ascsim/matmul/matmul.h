@@ -28,7 +28,7 @@ public:
     static constexpr bool ascsimBothRun = kConfig.enableMixDualMaster;
 
     MatmulImpl() {
-        Detail::MatmulJob& job = state_.request.job;
+        Detail::MatmulJob& job = state_.job;
         Describe<A_TYPE>(job.a.matrix), Describe<B_TYPE>(job.b.matrix), Describe<C_TYPE>(job.c);
         job.a.matrix.data.type = Detail::kTypeCode<SrcAT>, job.b.matrix.data.type = Detail::kTypeCode<SrcBT>;
         job.scaled = A_TYPE::ascsimScaled, job.sparse = B_TYPE::ascsimSparse;
@@ -159,7 +159,8 @@ public:
     ASCSIM_INLINE void GetTensorC(const GlobalTensor<DstT>& gm, const LocalTensor<DstT>& co2Local,
                                   uint8_t enAtomic = 0, bool enSequentialWrite = false) {
         if (!sync) State::Unsupported("GetTensorC<false> to both GM and UB");
-        GetTensorC(gm, enAtomic, enSequentialWrite);
+        ASCSIM_MATMUL_CALL;
+        state_.GetResult(Typed<DstT>(gm), enAtomic, enSequentialWrite, true);
         GetTensorC(co2Local, 0, enSequentialWrite);
     }
     template <bool sync = true>
@@ -225,7 +226,7 @@ protected:
         tensor.SetGlobalBuffer(reinterpret_cast<DstT*>(state_.workspace.address) + offset);
         return tensor;
     }
-    ASCSIM_INLINE Detail::MatmulJob& Job() { return state_.request.job; }
+    ASCSIM_INLINE Detail::MatmulJob& Job() { return state_.job; }
 
     State state_;
 

@@ -15,6 +15,7 @@ struct MatmulRequest {
     bool compute = false, drain = false;
     bool replyToEach = false;  // tile, and not once
     bool paired = false;       // both vector cores send it, and it is carried out once
+    bool holds = false;        // L0C keeps the tile, so the next request must be this client's
     bool quit = false;
     int object = 0;
     uint64_t tilingInfo = 0, dataInfo = 0;  // for callbacks
@@ -95,7 +96,7 @@ ASCSIM_UNCHECKED inline bool Serve(const MatmulCallbacks* callbacks) {
     MatmulInvite();
     int64_t taken[2] = {};
     int client = 1;
-    bool held = false;  // L0C has a tile of this client's
+    bool held = false;
     for (int active = clients; active;) {
         MatmulListen();
         const int other = 1 - client;
@@ -115,7 +116,7 @@ ASCSIM_UNCHECKED inline bool Serve(const MatmulCallbacks* callbacks) {
             if (partner == 0) request = twin;
             waiting = 3;
         }
-        held = request->compute && !request->drain;
+        held = request->holds;
         if (request->quit)
             --active;
         else

@@ -21,7 +21,6 @@ public:
     enum Role { IDLE, UNREGISTERED, DIRECT, CLIENT, BOTH_RUN };
 
     ASCSIM_UNCHECKED void Take(const TCubeTiling& tiling) {
-        MatmulJob& job = request.job;
         job.baseM = tiling.baseM, job.baseN = tiling.baseN, job.baseK = tiling.baseK;
         job.a.step = tiling.stepKa, job.a.depth = tiling.depthA1;
         job.b.step = tiling.stepKb, job.b.depth = tiling.depthB1;
@@ -42,18 +41,17 @@ public:
         Restart();
     }
     ASCSIM_UNCHECKED void SetSingle(int m, int n, int k) {
-        MatmulJob& job = request.job;
         if (m != -1) job.m = m;
         if (n != -1) job.n = n;
         if (k != -1) job.k = k;
         Restart();
     }
-    ASCSIM_INLINE void Restart() { next_ = 0; }
+    ASCSIM_INLINE void Restart() { underWay_ = false; }
 
     // An input in UB is copied at once, so the kernel may reuse its buffer.
     ASCSIM_UNCHECKED MatmulTensor Input(MatmulTensor tensor, MatmulSlot slot, int bits, int64_t size,
                                         bool transposed = false) {
-        Restart();
+        if (slot < MatmulSlot::BIAS) Restart();
 #ifdef ASCSIM_VECTOR_PASS
         if (!InUb(tensor) || role != CLIENT) return tensor;
         matmulChannel.Await(matmulChannel.expected);  // a request may still read the last copy
@@ -66,26 +64,33 @@ public:
 
     ASCSIM_UNCHECKED bool Iterate(bool sync, bool accumulate, const MatmulTensor* sums) {
         if (role == IDLE) return false;
-        if (next_ == 0) Begin();
-        if (next_ == tiles_) return next_ = 0;
+        if (!underWay_ || (mode_ != STEPWISE && next_ == 0)) Begin();
+        if (next_ == tiles_) return underWay_ = false;
+        if (mode_ != STEPWISE) return true;  // GetTensorC moves on
+        Refresh();
         request.job.accumulate = accumulate;
-        if (!sync && role == CLIENT) {
-            mode_ = workspace.position == TPosition::GM && cInUb && !request.paired ? AHEAD : ON_DEMAND;
-            if (mode_ == AHEAD) RunAhead();
-            return true;
-        }
         if (sums) request.job.c.data = *sums;
-        Await(Send(next_++, 1, true, false));
+        const bool later = !sync && role == CLIENT && next_ == 0;
+        if (later && workspace.position == TPosition::GM && cInUb && !request.paired) {
+            RunAhead();
+        } else if (later && tiles_ > 1) {
+            mode_ = ON_DEMAND;
+        } else {
+            pending_ = Send(next_++, 1, true, false);
+            if (sync) Wait();
+        }
         return true;
     }
 
-    ASCSIM_UNCHECKED void GetResult(MatmulTensor c, int atomic, bool sequential) {
+    // `again` says that the same tile will be asked for once more.
+    ASCSIM_UNCHECKED void GetResult(MatmulTensor c, int atomic, bool sequential, bool again = false) {
         if (role == IDLE) return;
         if (mode_ == AHEAD) return void(Fetch(c, 1));
         const bool compute = mode_ == ON_DEMAND;
         if (compute ? next_++ == tiles_ : next_ == 0) NoTile();
+        if (!compute) Refresh();
         Aim(c, atomic, sequential ? MatmulPlacement::AT_START : MatmulPlacement::IN_PLACE);
-        Await(Send(next_ - 1, 1, compute, true));
+        Await(Send(next_ - 1, 1, compute, true, again));
     }
 
     // Takes tiles that an asynchronous call has put in the workspace, and gives their offset there.
@@ -117,7 +122,6 @@ public:
     ASCSIM_UNCHECKED void IterateBatch(bool sync, MatmulTensor c, int64_t groups, int64_t a, int64_t b,
                                        int64_t strideA, int64_t strideB, bool accumulate, int atomic) {
         if (role == IDLE) return;
-        MatmulJob& job = request.job;
         if (sumsGroups_ && job.c.layout != MatmulLayout::NORMAL)
             Unsupported("IterateBatch with a sum over G");
         if (accumulate) Unsupported("IterateBatch with enPartialSum");
@@ -134,8 +138,7 @@ public:
     ASCSIM_INLINE void Wait() { Await(pending_); }
 
     ASCSIM_UNCHECKED void End() {
-        if (holds_) Send(0, 0, false, false);
-        mode_ = STEPWISE;
+        if (request.holds) Send(0, 0, false, false);
         Restart();
     }
 
@@ -149,7 +152,8 @@ public:
         ascsim_fail("unsupported", message);
     }
 
-    MatmulRequest request;
+    MatmulJob job;          // as the setters have left it
+    MatmulRequest request;  // with the job as it was when the iteration began
     MatmulCallbacks callbacks;
     MatmulTensor workspace;
     Role role = IDLE;
@@ -170,7 +174,6 @@ private:
 
     // The most elements that an input in UB can have.
     int64_t ExtentOf(MatmulSlot slot, int bits, bool transposed) const {
-        const MatmulJob& job = request.job;
         const bool left = slot == MatmulSlot::A || slot == MatmulSlot::SCALE_A;
         const int64_t rows = Std::max(left ? job.m : job.n, most_[!left]), k = Std::max(job.k, most_[2]);
         const MatmulMatrix& matrix = (left ? job.a : job.b).matrix;
@@ -184,15 +187,19 @@ private:
 
     ASCSIM_UNCHECKED void Begin() {
         if (role == UNREGISTERED) ascsim_fail("bad-argument", "Matmul: call REGIST_MATMUL_OBJ first");
-        MatmulJob& job = request.job;
         Describe(job.a.matrix, whole_[0], whole_[2]);
         Describe(job.b.matrix, whole_[1], whole_[3]);
         job.client = ascsim_current_core()->sub_block;
         job.serial = 2 * int64_t(++matmulSerial) + job.client;
         job.remote = role == CLIENT, job.l1Kept = MatmulKept();
-        job.accumulate = false, job.c.data = {};
-        tiles_ = MatmulTiles(job);
-        next_ = 0, mode_ = STEPWISE;
+        tiles_ = MatmulTiles(request.job = job);
+        next_ = 0, mode_ = STEPWISE, underWay_ = true;
+    }
+    // Takes the settings that may change from tile to tile.
+    void Refresh() {
+        MatmulJob& begun = request.job;
+        begun.bias = job.bias, begun.hf32 = job.hf32, begun.quantTable = job.quantTable;
+        begun.quantWord = job.quantWord, begun.hasQuantWord = job.hasQuantWord;
     }
     void Describe(MatmulMatrix& matrix, int rows, int columns) const {
         const bool known = matrix.data.position == TPosition::GM || wholeOnChip;
@@ -206,6 +213,7 @@ private:
         job.c.columns = whole_[4] ? whole_[4] : inGm ? whole_[1] : job.n;
     }
     void RunAhead() {
+        mode_ = AHEAD;
         Aim(workspace, 0, MatmulPlacement::PACKED);
         request.replyToEach = true;
         pending_ = Send(0, tiles_, true, true);
@@ -218,13 +226,13 @@ private:
     }
 
     // Gives the ticket of the last reply.
-    ASCSIM_UNCHECKED int64_t Send(int64_t first, int64_t count, bool compute, bool drain) {
+    ASCSIM_UNCHECKED int64_t Send(int64_t first, int64_t count, bool compute, bool drain, bool hold = false) {
         MatmulJob& job = request.job;
         request.first = first, request.count = count, request.compute = compute, request.drain = drain;
         request.site = ascsim_current_core()->site;
         job.unitFlags =
             unitFlags && compute && drain && !job.accumulate && job.c.data.position == TPosition::GM;
-        holds_ = role == CLIENT && compute && !drain;
+        request.holds = role == CLIENT && (hold || (compute && !drain));
 #if defined(ASCSIM_CUBE_PASS)
         const int partners = role == BOTH_RUN ? MatmulOpen(0) : 0;
         for (int client = 0; client < partners; ++client) MatmulListen(), MatmulReceive(client);
@@ -245,6 +253,6 @@ private:
     int64_t tiles_ = 0, next_ = 0;
     int64_t pending_ = 0;  // the ticket of the last asynchronous call
     Mode mode_ = STEPWISE;
-    bool holds_ = false, sumsGroups_ = false;
+    bool underWay_ = false, sumsGroups_ = false;
 };
 }  // namespace AscendC::Detail
