@@ -28,6 +28,10 @@ def binary(function, mask=64, *strides):
     return lambda out, a, b, repeats: function(out, a, b, mask, repeats, asc.BinaryRepeatParams(*strides))
 
 
+def compared(out, a, b, repeats):
+    asc.compare(out.reinterpret_cast(asc.uint8), a, b, asc.CMPMODE.LT, 64 * repeats)
+
+
 def counted(function):
     return lambda out, a, _, repeats: function(out, a, 64 * repeats)
 
@@ -38,6 +42,7 @@ def counted(function):
         (binary(asc.add), "A2", 1),
         (binary(asc.add, 8), "A2", 1),  # lanes that are masked off save nothing
         (binary(asc.div), "A2", 4),
+        (compared, "A2", 1),
         (counted(asc.exp), "A2", 2),
         (counted(asc.exp), "950", 4),
         (counted(asc.abs), "950", 1),

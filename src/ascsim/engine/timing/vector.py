@@ -103,6 +103,9 @@ def vector_cycles(forms: Column, chip: Chip) -> tuple[Column, Column]:
     # Temporaries may be wider than anything on the chip.
     computed = np.minimum((sizes * present).max(axis=1), 4)
     widest = np.maximum((sizes * real).max(axis=1), computed * ((basic > 0) | ~real.any(axis=1)))
+    # A comparison delivers a bit for each lane.
+    packs = (forms["action"] == Action.REDUCE) & (forms["function"] == Reduction.PACK) & (forms["bits"] == 1)
+    widest[packs] = 4
     lanes = _REPEAT_BYTES / widest
 
     folds = np.isin(forms["action"], (Action.REDUCE, Action.SCATTER))
