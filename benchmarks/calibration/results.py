@@ -11,7 +11,7 @@ HERE = Path(__file__).parent
 _COLOURS = {"A2": "#1f6fb5", "950": "#d9661f"}
 _LEFT, _TOP, _WIDTH, _HEIGHT = 64, 40, 660, 300
 _DECADES, _REACH = (1.5, 6.3), 0.7  # of microseconds; the largest error shown
-_LABELLED = 0.3
+_LABELLED = 0.34
 
 
 class Result(NamedTuple):

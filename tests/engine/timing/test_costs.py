@@ -53,6 +53,20 @@ def test_vector_rates(instruction, chip, expected):
     assert per_repeat(instruction, chip=chip)[0] == pytest.approx(expected, rel=0.16)
 
 
+def test_a_high_level_api_costs_what_its_basic_instructions_do():
+    def by_hand(out, a, _, repeats):
+        count = 64 * repeats
+        asc.muls(out, a, -1.0, count)
+        asc.exp(out, out, count)
+        asc.adds(out, out, 1.0, count)
+        asc.div(out, a, out, count)
+
+    def by_library(out, a, _, repeats):
+        asc.adv.silu(out, a, 64 * repeats)
+
+    assert cycles(per_repeat(by_library)[1]) == pytest.approx(cycles(per_repeat(by_hand)[1]), rel=0.1)
+
+
 @pytest.mark.parametrize(
     ("places", "published_cycles"),
     [(APART, 88), ((0, 0x4000, 0x10000), 154), ((0, 0x10100, 0x4020), 139), ((0, 0x10100, 0x4000), 88)],

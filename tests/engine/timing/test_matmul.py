@@ -21,7 +21,7 @@ def test_l1_resident_wins_with_one_row_or_column_of_tiles_and_a_short_k(shape):
         for on in (False, True)
     )
     assert resident.traffic.loaded < 0.7 * plain.traffic.loaded
-    assert resident.duration_us < 0.99 * plain.duration_us
+    assert resident.duration_us < 0.9 * plain.duration_us
 
 
 def test_l1_resident_changes_nothing_with_a_long_k():

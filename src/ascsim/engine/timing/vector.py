@@ -114,6 +114,7 @@ def vector_cycles(forms: Column, chip: Chip) -> tuple[Column, Column]:
     # The first axis counts repeats, however few lanes each has; unless it only splits a dense range finely.
     dense = walked["high"] - walked["low"] == elements * TYPE_SIZES[walked["type"]]
     by_rows = (walked["rank"] > 1) & (rows > 1) & ~(dense & (elements * widest < rows * BLOCK_BYTES))
+    by_rows &= ~packs
     repeats = np.where(by_rows, rows * np.ceil(elements / rows / lanes), np.ceil(elements / lanes))
 
     arithmetic = _function_cycles(forms, lanes, chip)
