@@ -4,6 +4,7 @@ As in the vendor's build, the project's `__global__` function becomes an ordinar
 it with the user's part of the workspace, and with the template arguments that the key stands for.
 """
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -89,28 +90,18 @@ class KernelBuilds:
                 f"the tiling key of {self._definition.name} is {key}, but {self.source.path.name} has "
                 f"TILING_KEY_IS only for {', '.join(map(str, self.source.keys))}"
             )
-        files = {
-            "prelude.h": "\n".join(self._prelude(combination, key, instance)) + "\n",
-            "entry.cpp": self._entry(instance),
-        }
-
-        def write(out: Path) -> None:
-            for name, text in files.items():
-                (out / name).write_bytes(f'#line 1 "{_PLACE}"\n{text}'.encode())
-
-        folder = cached("operator-entry", files.values(), write)
-        # Not #include, which cannot spell every path.
-        flags = (
-            f"-I{self._folder / 'op_kernel'}",
-            "-include",
-            folder / "prelude.h",
-            "-include",
-            self.source.path,
-        )
+        path = str(self.source.path)
+        lines = [
+            f'#line 1 "{_PLACE}"',
+            *self._prelude(combination, key, instance),
+            f"#include <{path}>" if '"' in path else f'#include "{path}"',
+            self._entry(instance),
+        ]
+        text = os.fsencode("\n".join(lines))
+        folder = cached("operator-entry", [text], lambda out: (out / "entry.cpp").write_bytes(text))
+        flags = (*options.preprocessor, f"-I{self._folder / 'op_kernel'}")
         try:
-            build = load_build(
-                folder / "entry.cpp", replace(options, preprocessor=(*options.preprocessor, *map(str, flags)))
-            )
+            build = load_build(folder / "entry.cpp", replace(options, preprocessor=flags))
         except CompileError as error:
             raise CompileError(self._explain(str(error))) from None
         program = next(program for kernel, program in build.kernels if kernel.name == _ENTRY)
@@ -176,4 +167,4 @@ class KernelBuilds:
                 f"\nGET_TILING_DATA needs REGISTER_TILING_DATA_CLASS({self._definition.name}, ...) "
                 "in op_host/, or REGISTER_TILING_DEFAULT in the kernel"
             )
-        return messages.replace(_ENTRY, function)
+        return re.sub(rf"In file included from {_PLACE}.*\n", "", messages).replace(_ENTRY, function)

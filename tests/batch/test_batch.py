@@ -1,0 +1,153 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ascsim.batch.files import files_of
+from ascsim.batch.jobs import Job
+from ascsim.batch.supervisor import Task, supervise
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "ScaledAdd"
+KERNELS = """
+#include "kernel_operator.h"
+#include "../factor.h"
+extern "C" void* malloc(size_t);
+extern "C" int raise(int);
+
+extern "C" __global__ __aicore__ void scale(__gm__ float* x, __gm__ float* y, int n) {
+    for (int i = 0; i < n; ++i) y[i] = x[i] * FACTOR;
+}
+extern "C" __global__ __aicore__ void trapping() { __builtin_trap(); }
+extern "C" __global__ __aicore__ void killed() { raise(9); }
+extern "C" __global__ __aicore__ void endless() {
+    AscendC::LocalTensor<float> x(AscendC::TPosition::VECCALC, 0, 64);
+    while (true) AscendC::Duplicate(x, 1.0f, 64);
+}
+extern "C" __global__ __aicore__ void greedy() {
+    for (int i = 0; i < 600; ++i) {
+        volatile char* block = static_cast<char*>(malloc(1 << 20));
+        for (int page = 0; page < 256; ++page) block[page * 4096] = 1;
+    }
+    while (true) {}
+}
+"""
+SOURCE = "核 函数/kernels.cpp"
+SCALE = {"sources": SOURCE, "kernel": "scale", "inputs": {"x": "输入 x.npy", "n": 8}, "timing": False}
+GOOD = SCALE | {"expected": {"y": {"file": "y.bin", "dtype": "float32"}}}
+JOBS = {
+    "first": ("pass", GOOD | {"timing": True}),
+    "trapping": ("crash", {"sources": SOURCE, "kernel": "trapping"}),
+    "killed": ("crash", {"sources": SOURCE, "kernel": "killed"}),
+    "endless": ("timeout", {"sources": SOURCE, "kernel": "endless", "timeout": 0.5}),
+    "broken": ("compile-error", {"files": {"a.cpp": "\nnot C++"}, "sources": "a.cpp", "kernel": "a"}),
+    "wrong": ("wrong", SCALE | {"expected": ["输入 x.npy"]}),
+    "overrun": ("finding", GOOD | {"inputs": ["输入 x.npy", 4096]}),
+    "missing": ("invalid", GOOD | {"inputs": ["nowhere.npy", 8]}),
+    "最后": ("pass", GOOD),
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("批 量")
+    (folder / SOURCE).parent.mkdir()
+    (folder / SOURCE).write_text(KERNELS)
+    (folder / "factor.h").write_text("#define FACTOR 3\n")
+    np.save(folder / "输入 x.npy", x := np.arange(8, dtype=np.float32))
+    (3 * x).tofile(folder / "y.bin")
+    return folder
+
+
+def write_jobs(path, jobs):
+    lines = (json.dumps({"id": name, **job}, ensure_ascii=False) for name, job in jobs.items())
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+def command(*words):
+    return [sys.executable, "-m", "ascsim", "batch", *map(str, words)]
+
+
+def batch(*words):
+    return subprocess.run(command(*words), capture_output=True, text=True, timeout=900)
+
+
+def read_results(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+@pytest.mark.parametrize("where", ["local", "dask"])
+def test_each_bad_job_costs_one_result(folder, tmp_path, request, where):
+    scheduler = ["--scheduler", request.getfixturevalue("cluster")] if where == "dask" else []
+    path = write_jobs(folder / "jobs.jsonl", {name: job for name, (_, job) in JOBS.items()})
+    run = batch(path, "--json", tmp_path / "out.jsonl", *scheduler)
+    results = {result["id"]: result for result in read_results(tmp_path / "out.jsonl")}
+    assert {name: r["verdict"] for name, r in results.items()} == {n: v for n, (v, _) in JOBS.items()}
+    assert (run.returncode, len(run.stdout.splitlines())) == (3, len(JOBS))
+    assert {result["version"] for result in results.values()} == {1}
+    assert results["first"]["duration_us"] > 0
+    assert "a.cpp:2: error" in results["broken"]["error"]
+    assert results["wrong"]["error"] == "'y' has 7 of 8 wrong; at [1] it is 3.0, not 1.0"
+    finding = results["overrun"]["findings"][0]
+    assert (finding["kind"], finding["sites"][0]["file"]) == ("out-of-bounds", str(folder / SOURCE))
+
+
+def test_a_worker_needs_none_of_the_submitters_files(tmp_path):
+    folder = tmp_path / "elsewhere"
+    shutil.copytree(EXAMPLE, folder / "op")
+    np.save(folder / "x.npy", x := np.arange(5, dtype=np.float32))
+    np.save(folder / "z.npy", 3.0 * x.astype(np.float64))
+    job = Job("a", "op", inputs=["x.npy", str(folder / "x.npy")], attributes={"alpha": 2}, expected=["z.npy"])
+    shipped = {path: path.read_bytes() for path in files_of(job, folder)}
+    shutil.rmtree(folder)
+    result = supervise(Task(job, folder, shipped))
+    assert (result["verdict"], result["error"]) == ("pass", None)
+
+
+def test_a_job_is_stopped_at_its_memory_limit(folder):
+    job = Job("a", sources=[SOURCE], kernel="greedy", check=False, memory_mb=500)
+    assert supervise(Task(job, folder, None))["verdict"] == "memory"
+
+
+def test_a_program_is_judged_by_its_exit_status(folder):
+    source = "#include <stdio.h>\nint main(int, char** words) { puts(words[1]); return 4; }"
+    job = Job("a", sources=["main.cpp"], files={"main.cpp": source}, args=["hello"], timing=False)
+    result = supervise(Task(job, folder, None))
+    assert (result["verdict"], result["output"]) == ("wrong", "hello\n")
+
+
+def test_a_stopped_run_resumes_and_repeats_only_what_changed(folder, tmp_path):
+    endless = {"sources": SOURCE, "kernel": "endless", "timeout": 600}
+    path, out = write_jobs(folder / "resumed.jsonl", {"a": GOOD, "b": endless}), tmp_path / "out.jsonl"
+    with subprocess.Popen(command(path, "--json", out, "--jobs", 1), stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline().startswith(b"pass")
+        time.sleep(0.2)
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130
+    with out.open("a") as stream:
+        stream.write('{"version": 1, "id": "b", "li')
+    shutil.copy(folder / "y.bin", folder / "b.bin")
+    write_jobs(path, {"a": GOOD, "b": SCALE | {"expected": [{"file": "b.bin", "dtype": "float"}]}})
+    assert batch(path, "--json", out).returncode == 0
+    assert [result["id"] for result in read_results(out)] == ["a", "b"]
+    np.zeros(8, np.float32).tofile(folder / "b.bin")
+    assert batch(path, "--json", out).returncode == 1
+    assert [(r["id"], r["verdict"]) for r in read_results(out)] == [
+        ("a", "pass"),
+        ("b", "pass"),
+        ("b", "wrong"),
+    ]
+
+
+def test_results_never_go_into_another_kind_of_file(folder):
+    path = write_jobs(folder / "own.jsonl", {"a": GOOD})
+    before = path.read_bytes()
+    run = batch(path, "--json", path)
+    assert (run.returncode, path.read_bytes()) == (2, before)
+    assert "is not a batch result" in run.stderr
