@@ -19,6 +19,7 @@ class Memory(IntEnum):
     FIXBUF = 7
     STATE = 8  # special registers that pipes write, such as a comparison's mask
     SCALES = 9  # the MX scales that go with L0A and L0B
+    REGISTERS = 10  # the vector and mask registers of vector functions
 
 
 class Pipe(IntEnum):

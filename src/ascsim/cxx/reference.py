@@ -33,7 +33,8 @@ Tensors, queues and scalar functions are described in [C++ headers](headers.md).
 
 
 def _public(names: Iterable[str]) -> list[str]:
-    return [name for name in dict.fromkeys(names) if not name.startswith(("_", "Detail::"))]
+    shown = (name.replace("Reg::Isa::", "Reg::") for name in dict.fromkeys(names))  # the headers wrap these
+    return [name for name in shown if not name.startswith(("_", "Detail::"))]
 
 
 def _code(names: Iterable[str]) -> str:

@@ -103,6 +103,12 @@ class Plan:
     def scatter(self, pipe: Pipe, table: View, source: View, offsets: View) -> None:
         self._add(Action.SCATTER, pipe, table, source, offsets.used(Use.SINK))
 
+    def transfer(self, action: Action, register: Int, *views: View, gate: View | None = None) -> None:
+        """A copy, gather or scatter between UB and a register, in the lanes whose byte of `gate` is not 0."""
+        function = Function.CONVERT if views[0].dtype.size != views[1].dtype.size else Function.COPY
+        gates = () if gate is None else (gate.used(Use.GATE),)
+        self._add(action, Pipe.V, *views, *gates, function=function, numbers=(0, register))
+
     def matmul(self, c: View, a: View, b: View, start: View | None, depth: Int, mode: Mode = PLAIN) -> None:
         """c[m1,m0,n1,n0] = start + a[m1,m0,k1,k0] @ b[k1,k0,n1,n0], over the first `depth` of k."""
         initial = () if start is None else (start.broadcast(c.shape),)

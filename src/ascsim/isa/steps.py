@@ -15,7 +15,7 @@ class Action(IntEnum):
     """Mirrors `Action` in `engine/native/plan.h`. The comments give each one's numbers."""
 
     # These work on views, the destination first.
-    MAP = 0  # optionally, and for REDUCE too, the least cycles per repeat
+    MAP = 0  # optionally, and for REDUCE too, the least cycles per repeat; then `Plan.transfer`'s register
     ATOMIC = auto()
     REDUCE = auto()
     GATHER = auto()
@@ -29,7 +29,7 @@ class Action(IntEnum):
     # These order pipes and cores.
     SET_FLAG = auto()  # destination pipe, id
     WAIT_FLAG = auto()  # source pipe, id
-    BARRIER = auto()
+    BARRIER = auto()  # in a vector function: its `Fence`
     BARRIER_ALL = auto()
     SIGNAL = auto()  # meeting, whether within the group, parties, receivers, counter, the counter's limit
     AWAIT = auto()  # counter

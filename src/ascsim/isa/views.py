@@ -33,11 +33,13 @@ class Use(IntFlag):
     """What the checker should know about an access. Mirrors `Use` in `engine/native/plan.h`."""
 
     PLAIN = 0
-    ROUNDED = 1  # a load from GM in whole blocks: the last 31 bytes of a burst may be unwanted
+    ROUNDED = 1  # a load from GM in whole blocks: the last 31 bytes of a burst may be unwanted.
+    # Into a register: all but the first block may be.
     GATED = 2  # ordered with other gated accesses by unit flags
     PIPELINED = 4  # the hardware orders it before later work on its own pipe
     SINK = 8  # undefined bytes here are an error
     UNBOUNDED = 16  # may run past the tensor's buffer, within its memory
+    GATE = 32  # the last view of a step along one axis: the step passes over the lanes where this byte is 0
 
 
 @dataclass(frozen=True, eq=False)

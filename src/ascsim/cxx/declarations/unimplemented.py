@@ -25,19 +25,8 @@ _HIGH_LEVEL = """
     SoftmaxFlashV2 SoftmaxFlashV3 SoftmaxGrad SoftmaxGradFront Sum SwiGLU Swish Tan Tanh TopK TransData Trunc
     UnPad WelfordFinalize WelfordUpdate Where Xor
 """
-_REGISTER = """
-    Abs AbsSub Add AddC Adds And Arange Axpy Cast ClearSpr Compare CompareScalar Compares Copy CreateAddrReg
-    CreateMask DataCopy DataCopyGather DataCopyScatter DataCopyUnAlign DataCopyUnAlignPost DataCopyUnAlignPre
-    DeInterleave Div Duplicate Exp ExpSub FusedExpSub Gather GatherB GatherMask Histograms Interleave
-    LeakyRelu Ln Load LoadAlign LoadUnAlign LoadUnAlignPre LocalMemBar Log Log10 Log2 MaskAnd MaskDeInterleave
-    MaskGenWithRegTensor MaskInterleave MaskNot MaskOr Max Maxs Min Mins Move MoveMask Mul MulAddDst MulDstAdd
-    Mula Mull Muls MulsCast Neg Not Or Pack PairReduceElem PairReduceSum Prelu Reduce ReduceDataBlock
-    ReduceMax ReduceMaxWithDataBlock ReduceMin ReduceSum ReduceSumWithDataBlock Relu Scatter Select ShiftLeft
-    ShiftLefts ShiftRight ShiftRights Sqrt Squeeze Store StoreAlign StoreUnAlign StoreUnAlignPost Sub SubC
-    Truncate UnPack Unsqueeze UpdateMask Xor
-"""
 _INTRINSIC = """
-    asc_dump_reg asc_mark_stamp asc_prof_start asc_prof_stop asc_time_stamp copy_cbuf_to_bt dsb mem_bar vstas
+    asc_dump_reg asc_mark_stamp asc_prof_start asc_prof_stop asc_time_stamp copy_cbuf_to_bt dsb mem_bar
 """
 _SIMT = """
     AtomicAdd GetThreadIdx GetThreadNum Popc ThreadBarrier UintDiv VF_CALL WarpShflSync
@@ -49,7 +38,7 @@ _SIMT_INTRINSIC = """
 _NOT_YET = "is not implemented in ascsim"
 _NO_SIMT = "belongs to SIMT, which ascsim does not simulate"
 _EVERYWHERE = (("", _BASIC + _HIGH_LEVEL, _NOT_YET), ("::", _INTRINSIC, _NOT_YET))
-_ON_950 = (("Reg::", _REGISTER, _NOT_YET), ("Simt::", _SIMT, _NO_SIMT), ("::", _SIMT_INTRINSIC, _NO_SIMT))
+_ON_950 = (("Simt::", _SIMT, _NO_SIMT), ("::", _SIMT_INTRINSIC, _NO_SIMT))
 
 _ANY = "ascsim_any"
 # No template takes both types and values in any order, so there is one for each order that Ascend C uses.

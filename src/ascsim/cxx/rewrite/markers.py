@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from ascsim.chips import Chip, Memory
 from ascsim.cxx.preprocessed import IDENTIFIER, Preprocessed
-from ascsim.cxx.rewrite.edits import Edit, enclosing_scopes, split_list
+from ascsim.cxx.rewrite.edits import Edit, enclosing_scopes, function_body, split_list
 
 _PLACES = re.compile(r"\[\s*(?:host|aicore)\s*(?:,\s*(?:host|aicore)\s*)?\]")
 _DECLARATION = re.compile(r"\s*([A-Za-z_~\x80-\xff]|::|\[\s*(\[|host\b|aicore\b))")
 _LAMBDA_BODY = re.compile(r"\s*(\{|->)")
-_WORDS = re.compile(r"__ascsim_(?:kernel|space_\w+?|(kind|task_type))__\b(?(1)\s*\()")
+_WORDS = re.compile(r"__ascsim_(?:kernel|simd|space_\w+?|(kind|task_type))__\b(?(1)\s*\()")
 _ARRAY = re.compile(
     rf"__ascsim_space_(\w+?)__\s([^;(){{}}*&=\[\]]*?[\s>])({IDENTIFIER})\s*(\[[^;{{}}=]*\])\s*;"
 )
@@ -39,6 +39,13 @@ def marker_edits(source: Preprocessed) -> Iterator[Edit]:
     for match in _WORDS.finditer(source.code):
         closing = source.closing(match.end() - 1) if match[1] else None
         yield Edit(match.start(), match.end() if closing is None else closing + 1)
+
+
+def vector_function_edits(source: Preprocessed) -> Iterator[Edit]:
+    """A `__simd_vf__` function may be called like any other, so its body marks its own start and end."""
+    for match in re.finditer(r"\b__ascsim_simd__\b", source.code):
+        if body := function_body(source, match.end()):
+            yield Edit(body[0] + 1, body[0] + 1, "::AscendC::Detail::VectorFunction ascsim_function;")
 
 
 def strip_markers(text: str) -> str:

@@ -70,7 +70,7 @@ ASCSIM_API void ascsim_launch_free(ascsim_launch* launch);
 
 // ---- Called by kernel code, on a core's thread. The call site is the return address. ----
 
-enum { ASCSIM_MEMORIES = 10, ASCSIM_REGISTERS = 64, ASCSIM_RESULTS = 4 };
+enum { ASCSIM_MEMORIES = 11, ASCSIM_REGISTERS = 64, ASCSIM_RESULTS = 4 };
 
 // The part of a core that kernel code may read.
 typedef struct ascsim_core {
@@ -83,7 +83,8 @@ typedef struct ascsim_core {
     // Host address of each on-chip memory, by isa.Memory. Its low 24 bits are zero, and for UB its low
     // 32 bits where the host allows. An on-chip address below 2^24 is taken as an offset.
     uint8_t* memories[ASCSIM_MEMORIES];
-    const void* site;  // if set, stands for the return address: a library names its caller with it
+    const void* site;         // if set, stands for the return address: a library names its caller with it
+    uint64_t taken_slots[4];  // of the register file, a bit each; kernel code keeps this
 } ascsim_core;
 
 // Null off a core's thread.

@@ -13,6 +13,7 @@
 #include "races.h"
 #include "scalar.h"
 #include "task.h"
+#include "vector_function.h"
 
 namespace ascsim {
 
@@ -81,6 +82,7 @@ struct Core : ascsim_core {
     Queues queues;
     Suspicions suspicions;
     ScalarUnit scalar;
+    VectorFunction vector_function;
     CoreLog log;
 
     // Stores and large loads so far. A core that reads GM on and on while this stands still may be polling.
@@ -128,6 +130,8 @@ void Submit(Core& core, Task& task);
 void RunHeld(Core& core);
 // Before a scalar access: waits for the held tasks that the compiler would have ordered before it.
 void AwaitAutoSync(Core& core, const Region& region, int64_t low, int64_t high, bool writes);
+// Waits until a pipe holds nothing.
+void AwaitPipe(Core& core, int pipe);
 void Finish(Core& core);
 
 // execute.cpp

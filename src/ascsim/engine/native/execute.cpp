@@ -165,10 +165,44 @@ bool MaySteer(const Core& core, const Task& task) {
     return target.type <= Type::kUint64 && ElementCount(target) * SizeOf(target.type) <= kMaxSteeringBytes;
 }
 
+// Runs a task on each stretch of lanes whose bytes in its last operand are not 0.
+void ExecuteGated(Core& core, Task& task) {
+    std::vector<uint8_t> unused;
+    Resolve(core, task, unused);
+    const View& gate = task.operands[task.operand_count - 1].view;
+    const int64_t lanes =
+        std::min(gate.shape[0], task.operands[task.action == Action::kScatter].view.shape[0]);
+    Task part = task;
+    --part.operand_count;
+    for (int64_t first = 0, end; first < lanes; first = end + 1) {
+        for (end = first; end < lanes && gate.data[end * gate.stride[0]];) ++end;
+        if (end == first) continue;
+        for (int index = 0; index < part.operand_count; ++index) {
+            Operand& operand = part.operands[index] = task.operands[index];
+            if (operand.view.rank == 0) continue;
+            const int64_t stride = operand.view.stride[0], reach = (end - first - 1) * stride;
+            operand.view.shape[0] = end - first;
+            operand.view.data += first * stride;
+            operand.offset += first * stride;
+            operand.low = operand.offset + std::min<int64_t>(reach, 0);
+            operand.high = operand.offset + std::max<int64_t>(reach, 0) + SizeOf(operand.view.type);
+        }
+        Execute(core, part);
+    }
+}
+
+bool UsesRegisters(const Task& task) {
+    return task.IsTransfer() ||
+           std::any_of(task.operands, task.operands + task.operand_count,
+                       [](auto& operand) { return operand.planned->memory == kRegisterFile; });
+}
+
 }  // namespace
 
 void Execute(Core& core, Task& task) {
     if (core.launch.machine.timing_only && !MaySteer(core, task)) return;
+    if (task.operand_count && task.operands[task.operand_count - 1].planned->use & kGate)
+        return ExecuteGated(core, task);
     const bool is_long = task.operand_count &&
                          (task.action == Action::kMatmul || ElementCount(task.operands[0].view) >= kLongTask);
     const WithoutInterpreter unlocked(core,
@@ -182,14 +216,15 @@ void Execute(Core& core, Task& task) {
     const auto observe = [&](auto&& wanted) {
         for (int index = task.operand_count; index-- > 0;) {  // sources first
             const int memory = task.operands[index].planned->memory;
-            if (memory >= ASCSIM_MEMORIES || !wanted(memory == kGlobalMemory && !task.Writes(index)))
-                continue;
+            if (memory >= kRegisterFile || !wanted(memory == kGlobalMemory && !task.Writes(index))) continue;
             ObserveOperand(core, task, index, offsets);
             if (!core.suspicions.stale.empty()) RedoWithStaleBytes(core, task, index);
             core.suspicions.stale.clear();
         }
     };
-    if (core.check) observe([](bool loads_global) { return !loads_global; });
+    if (core.check && UsesRegisters(task)) core.vector_function.Observe(core, task, offsets);
+    if (core.check && !(task.IsTransfer() && task.action == Action::kMap))
+        observe([](bool loads_global) { return !loads_global; });
     // A selection's tags depend on its chooser, which the task may overwrite.
     const bool tags_first = task.action == Action::kMap && Function{task.function} == Function::kSelect;
     if (core.check && tags_first) Propagate(core, task, offsets);

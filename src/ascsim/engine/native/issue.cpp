@@ -216,7 +216,11 @@ void Issue(Core& core, const int64_t* words, int64_t address) {
         core.plans->Find(2 * core.launch.machine.target + core.is_cube, call, core.registers, refusal);
     if (!plan) core.Fail({"note", {core.At(site)}, {}, refusal});
     core.results[0] = 0;
-    for (const Step& step : plan->steps) RunStep(core, *plan, step, core.plans->slots(), site);
+    const int64_t* slots = core.plans->slots();
+    for (const Step& step : plan->steps) {
+        if (step.plain && !core.logs && core.vector_function.TryPlain(core, step, slots, site)) continue;
+        RunStep(core, *plan, step, slots, site);
+    }
     if (core.budget >= kPollingBudget) {
         core.budget = 0;
         core.launch.Yield(core);

@@ -10,6 +10,7 @@ namespace ascsim {
 constexpr int kScalarPipe = 0;
 constexpr int kPipes = 7;
 constexpr int kGlobalMemory = 0;
+constexpr int kRegisterFile = ASCSIM_MEMORIES - 1;  // one pipe uses it, in order, so it has no races
 
 struct CoreTraits {
     int64_t pipes;          // a bit for each pipe that the core has

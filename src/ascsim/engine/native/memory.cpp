@@ -37,7 +37,7 @@ OnChipMemory::OnChipMemory(const Machine& machine) : space_(TakeSpace()) {
     for (int memory = 1; memory < ASCSIM_MEMORIES; ++memory) {
         Region& region = space_->regions[memory];
         region.size = machine.capacity[memory];
-        region.shared = machine.shared_memories;
+        region.shared = machine.shared_memories && memory != kRegisterFile;
         if (region.size > space_->mapped[memory]) MapMemory(region.data, region.size);
         space_->mapped[memory] = std::max(space_->mapped[memory], region.size);
     }

@@ -9,6 +9,7 @@ constexpr int64_t kUnitBytes = 512;
 
 // What is complete once the pipe's earlier work is.
 Clock Completed(Core& core, int index) {
+    core.vector_function.Flush(core);
     Pipe& pipe = core.pipes[index];
     pipe.current_call = 0;
     Clock done = pipe.known;
@@ -59,6 +60,8 @@ bool TryRun(Core& core, Task& task) {
             if (core.check) core.scalar.cache.Clean(core, task.numbers[0], task.numbers[1]);
             [[fallthrough]];
         case Action::kBarrier:
+            if (task.action == Action::kBarrier && task.number_count)
+                core.vector_function.Reached(core, task);
             pipe.known.own[task.pipe] = pipe.epoch;
             pipe.current_call = 0;
             return true;
@@ -120,6 +123,7 @@ void RunHeld(Core& core) {
 
 void Submit(Core& core, Task& task) {
     if (core.logs) core.log.Add(core, task);
+    if (task.action == Action::kBarrier && task.number_count) core.vector_function.Issued(task);
     Pipe& pipe = core.pipes[task.pipe];
     if (task.pipe == kScalarPipe) {
         for (int index = 0; core.held && index < task.operand_count; ++index) {
@@ -159,6 +163,10 @@ void AwaitAutoSync(Core& core, const Region& region, int64_t low, int64_t high, 
         if (!(core.traits.auto_flags >> index & 1)) continue;
         WaitUntil(core, nullptr, [&] { return std::none_of(held.begin(), held.end(), conflicts); });
     }
+}
+
+void AwaitPipe(Core& core, int pipe) {
+    WaitUntil(core, nullptr, [&] { return core.pipes[pipe].held.empty(); });
 }
 
 void Finish(Core& core) {

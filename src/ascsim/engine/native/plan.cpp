@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "machine.h"
+#include "vector_function.h"
 
 namespace ascsim {
 namespace {
@@ -42,7 +43,7 @@ PlannedView DecodeView(Reader& in, size_t slots) {
     if (view.memory >= ASCSIM_MEMORIES && view.memory < kTemporary) throw Malformed{};
     view.neighbour = in.Below<uint8_t>(4);
     view.type = in.Below<Type>(Type::kCount);
-    view.use = in.Below<uint8_t>(2 * kUnbounded);
+    view.use = in.Below<uint8_t>(2 * kGate);
     view.argument = in.Below<int8_t>(128, -1);
     view.alignment = in.Below<uint32_t>(1 << 20, 1);
     if (view.alignment & (view.alignment - 1)) throw Malformed{};
@@ -61,7 +62,14 @@ bool HasRightViews(const Step& step) {
     const auto ranks_are = [&](int rank) {
         return std::all_of(views.begin(), views.end(), [&](auto& view) { return view.rank == rank; });
     };
-    const int count = views.size();
+    const bool gated = !views.empty() && views.back().use & kGate;
+    if (gated &&
+        (views.back().rank != 1 ||
+         (step.action != Action::kMap && step.action != Action::kGather && step.action != Action::kScatter) ||
+         !std::all_of(views.begin(), views.end(), [](auto& view) { return view.rank <= 1; }))) {
+        return false;
+    }
+    const int count = views.size() - gated;
     const Function function{step.function};
     switch (step.action) {
         case Action::kMap:
@@ -103,6 +111,7 @@ Step DecodeStep(Reader& in, size_t slots) {
     for (Slot& number : step.numbers) number = in.Below<Slot>(slots);
     for (PlannedView& view : step.views) view = DecodeView(in, slots);
     if (!HasRightViews(step)) throw Malformed{};
+    step.plain = IsPlain(step);
     return step;
 }
 

@@ -78,6 +78,10 @@ void ScalarUnit::Record(Core& core, Region& region, const ScalarAccess& access, 
     record.progress = access.writes ? core.progress : Progress(core);
     record.pipe = kScalarPipe;
     record.lane = region.global() && !access.writes ? kIssueLane : kScalarPipe;
+    if (const int pipe = core.vector_function.issuing(); pipe != kScalarPipe && !region.global()) {
+        record.lane = record.pipe = pipe;
+        record.epoch = ++core.pipes[pipe].epoch;
+    }
     record.traits = (access.raw ? Access::kRaw : 0) | (repeated ? Access::kRepeated : 0);
     if (region.global() && !access.writes) record.traits |= Access::kCached;
     if (access.writes) {
@@ -192,6 +196,7 @@ void ScalarUnit::Access(Core& core, const ScalarAccess& access, uint64_t& bits) 
     const int64_t offset = OffsetIn(*region, access.address);
     const Footprint bytes = Footprint::Range(offset, offset + access.size);
     const bool global = region->global();
+    if (core.held) AwaitPipe(core, core.vector_function.issuing());
     if (core.held) AwaitAutoSync(core, *region, bytes.low, bytes.high, access.writes);
     if (global) core.launch.atomics.Settle(*region, bytes);
     if (access.writes) {

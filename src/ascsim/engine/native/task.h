@@ -26,6 +26,11 @@ struct Task {
     bool Writes(int operand) const {
         return action == Action::kCallback ? operand < numbers[1] : operand == 0 && action != Action::kLoad;
     }
+    // Whether it moves data between a memory and the register whose address is its second number.
+    bool IsTransfer() const {
+        return number_count == 2 &&
+               (action == Action::kMap || action == Action::kGather || action == Action::kScatter);
+    }
     Site SiteOf(const Operand& operand) const {
         return {site.address, site.opcode, operand.planned->argument};
     }

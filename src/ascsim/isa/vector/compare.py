@@ -30,7 +30,7 @@ class CMPMODE(IntEnum):
     NE = auto()
 
 
-_FUNCTIONS = {
+COMPARISONS = {
     CMPMODE.LT: Function.LESS,
     CMPMODE.GT: Function.LESS,
     CMPMODE.LE: Function.LESS_EQUAL,
@@ -61,7 +61,7 @@ def _evaluate(
         sources.reverse()
     for piece in coverage.pieces([flags, *(source for source in sources if isinstance(source, Layout))]):
         operands = (piece.view(source) if isinstance(source, Layout) else source for source in sources)
-        plan.map(Pipe.V, _FUNCTIONS[mode], piece.view(flags), *operands)
+        plan.map(Pipe.V, COMPARISONS[mode], piece.view(flags), *operands)
     plan.reduce(Pipe.V, Reduction.PACK, bits, flags.tensor.view((bits.shape[0], 8)), Mode(bits=1))
 
 

@@ -35,7 +35,7 @@ _INFINITY = {t.float16: 0x7C00, t.float32: 0x7F80_0000}
 _LAST_ORDER = {ARCH_910A: ReduceOrder.ORDER_VALUE_INDEX, ARCH_310P: ReduceOrder.ORDER_INDEX_VALUE}
 
 
-def _identity(kind: ReduceType, dtype: DataType) -> Scalar:
+def identity(kind: ReduceType, dtype: DataType) -> Scalar:
     sign = 1 << dtype.bits - 1
     if kind is ReduceType.SUM:
         return Scalar(dtype, 0)
@@ -48,7 +48,7 @@ def _identity(kind: ReduceType, dtype: DataType) -> Scalar:
 def padded(plan: Plan, kind: ReduceType, coverage: Coverage, source: Layout, dtype: DataType) -> View:
     """A dense row for each repeat, in which the lanes that are off change nothing."""
     staged = coverage.scratch(plan, dtype)
-    plan.copy(Pipe.V, coverage.whole(staged), _identity(kind, dtype))
+    plan.copy(Pipe.V, coverage.whole(staged), identity(kind, dtype))
     coverage.copy(plan, staged, source)
     return coverage.whole(staged)
 

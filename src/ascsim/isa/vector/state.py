@@ -20,6 +20,8 @@ class State(IntEnum):
     EXTREME = 552  # a value, and then its index
     KEPT = 568  # how many elements GatherMask kept
     MERGED = 576  # how many records MrgSort took from each list
+    SQUEEZED = 640  # how many bytes Reg::Squeeze kept
+    AR = 648  # how many bytes have been stored after Reg::Squeeze
 
     def view(self, dtype: DataType, *shape: Int) -> View:
         return Plan.fixed(Memory.STATE, int(self), dtype).view(shape).used(Use.PIPELINED)

@@ -10,6 +10,7 @@
 #define __aicore__ [aicore]
 #define __host__ [host]
 #define __global__ __ascsim_kernel__
+#define __simd_vf__ __ascsim_simd__ __aicore__
 #define __vector__ __ascsim_kind__(VECTOR)
 #define __cube__ __ascsim_kind__(CUBE)
 #define __mix__(cubes, vectors) __ascsim_kind__(MIX, cubes, vectors)
@@ -31,6 +32,7 @@
 #define __aicore__
 #define __host__
 #define __global__
+#define __simd_vf__
 #define __ubuf__
 #define __cbuf__
 #define __ca__
@@ -42,7 +44,6 @@
 
 #define __forceinline__ inline
 #define __host_aicore__ __host__ __aicore__
-#define __simd_vf__ __aicore__
 #define __simt_vf__ __aicore__
 #define __simd_callee__ __aicore__
 #define __simt_callee__ __aicore__
