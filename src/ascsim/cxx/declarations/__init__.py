@@ -10,7 +10,7 @@ from ascsim.isa.instruction import instructions
 # A string or a member's name is no mention of a declaration.
 _TOKEN = re.compile(r'"[^"]*"|\.\w+|(\w+)')
 # These repeat common names such as Add, which alone should not call for them.
-_OPTIONAL_NAMESPACE = re.compile(r"namespace AscendC::(Reg|Simt) ")
+_OPTIONAL_NAMESPACE = re.compile(r"namespace AscendC::(Reg|Simt)\b")
 
 
 def _namespace(text: str) -> str:
