@@ -108,6 +108,13 @@ class CxxName:
 
 
 @dataclass(frozen=True)
+class CxxValue:
+    """Marks a parameter that C++ completes from others. In the expression, each name ends in an underscore."""
+
+    expression: str
+
+
+@dataclass(frozen=True)
 class NeedsVectorCores:
     """Marks a template parameter. From `lowest` up, the call makes a C++ kernel need vector cores."""
 
@@ -239,7 +246,7 @@ def aggregate(cls: type[_A]) -> type[_A]:
 
 
 def hand_written(cls: type[_A]) -> type[_A]:
-    """A header declares this struct, since host code needs it too. It may have more fields there."""
+    """A header declares this type, since host code needs it too. A struct may have more fields there."""
     HAND_WRITTEN.add(cls)
     return cls
 

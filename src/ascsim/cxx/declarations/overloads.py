@@ -184,7 +184,8 @@ def _function(name: str, overload: Overload) -> str:
     primitive = _from_tensors(overload)
     words = _Words()
     for item in overload.parameters:
-        words.add(f"{item.name}_", item.kind)
+        completed = (mark.expression for mark in item.marks if isinstance(mark, signature.CxxValue))
+        words.add(next(completed, f"{item.name}_"), item.kind)
     head = overload.opcode | len(words.keys) << 32 | len(words.values) << 48
     call = [f"{head:#x}", *words.keys, *words.values]
     issue = f"{_ISSUE[overload.instruction.unit]}(reinterpret_cast<const int64_t*>(&call))"

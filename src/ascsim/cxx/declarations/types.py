@@ -26,6 +26,8 @@ def _is_enumeration(value: Any) -> bool:
 
 def enumerations() -> Iterator[Entry]:
     for enum in dict.fromkeys(filter(_is_enumeration, signature.EXPORTS.values())):
+        if enum in signature.HAND_WRITTEN:
+            continue
         name, members = name_of(enum), enum.__members__
         body = ", ".join(f"{key} = {member.value}" for key, member in members.items())
         if name.startswith("::"):

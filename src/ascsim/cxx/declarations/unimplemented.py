@@ -13,18 +13,6 @@ _BASIC = """
     GetHcclContext GetSpr GetSsbufBaseAddr LoadDataUnzip LoadImageToLocal LoadUnzipIndex SetAippFunctions
     SetFixPipeAddr SetFixPipeClipRelu SetHcclContext
 """
-_HIGH_LEVEL = """
-    Acos Acosh AdjustSoftMaxRes AntiQuantize Arange ArithProgression AscendAntiQuant AscendDequant AscendQuant
-    Asin Asinh Atan Atanh BatchNorm BitwiseAnd BitwiseNot BitwiseOr BitwiseXor BroadCast Broadcast Ceil Clamp
-    ClampMax ClampMin ConfusionTranspose Cos Cosh CumSum DeepNorm Dequantize Digamma DropOut Erf Erfc
-    FasterGelu FasterGeluV2 Floor Fma Fmod Frac GeGLU Gelu GetBroadcastTilingInfo GroupNorm Hypot
-    InitGlobalMemory IsFinite IsInf IsNan LayerNorm LayerNormGrad LayerNormGradBeta Lgamma Log Log10 Log2
-    LogSoftMax LogicalAnd LogicalAnds LogicalNot LogicalOr LogicalOrs LogicalXor Mean Normalize Pad
-    PhiloxRandom Power Quantize ReGlu ReduceAll ReduceAny ReduceMean ReduceProd ReduceXorSum Rint RmsNorm
-    Round SelectWithBytesMask Sigmoid Sign Silu SimpleSoftMax Sin SinCos Sinh SoftMax SoftmaxFlash
-    SoftmaxFlashV2 SoftmaxFlashV3 SoftmaxGrad SoftmaxGradFront Sum SwiGLU Swish Tan Tanh TopK TransData Trunc
-    UnPad WelfordFinalize WelfordUpdate Where Xor
-"""
 _INTRINSIC = """
     asc_dump_reg asc_mark_stamp asc_prof_start asc_prof_stop asc_time_stamp copy_cbuf_to_bt dsb mem_bar
 """
@@ -37,7 +25,7 @@ _SIMT_INTRINSIC = """
 """
 _NOT_YET = "is not implemented in ascsim"
 _NO_SIMT = "belongs to SIMT, which ascsim does not simulate"
-_EVERYWHERE = (("", _BASIC + _HIGH_LEVEL, _NOT_YET), ("::", _INTRINSIC, _NOT_YET))
+_EVERYWHERE = (("", _BASIC, _NOT_YET), ("::", _INTRINSIC, _NOT_YET))
 _ON_950 = (("Simt::", _SIMT, _NO_SIMT), ("::", _SIMT_INTRINSIC, _NO_SIMT))
 
 _ANY = "ascsim_any"

@@ -2,6 +2,7 @@
 #pragma once
 #include "ascsim/device/basics.h"
 #include "ascsim/device/tensor.h"
+#include "ascsim/library/tiling_data.h"
 
 ASCSIM_GENERATED(instructions)
 
@@ -20,3 +21,4 @@ ASCSIM_GENERATED(instructions)
 #include "ascsim/device/tiling_data.h"
 #include "ascsim/device/type_codes.h"
 #include "ascsim/device/vector.h"
+#include "ascsim/library/wrappers.h"

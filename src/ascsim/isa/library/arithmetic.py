@@ -6,6 +6,8 @@ from typing import Annotated, Any, TypeAlias
 
 from ascsim.isa import dtypes as t
 from ascsim.isa.library.calls import (
+    ALL_FLOATS,
+    NUMBERS,
     USUAL,
     Buffer,
     Count,
@@ -37,24 +39,22 @@ from ascsim.isa.signature import (
     export,
     struct,
 )
-from ascsim.isa.vector.support import FLOATS, INT8S, INT16S, INTEGERS, since
+from ascsim.isa.vector.support import FLOATS, INT8S, INT16S, since
 from ascsim.isa.views import Scalar, Tensor
 
 Pair: TypeAlias = tuple[Tensor | Scalar, Tensor | Scalar]
 Config: TypeAlias = Leading[ReuseConfig]
-ALL_FLOATS = (*FLOATS, t.bfloat16)
-NUMBERS = (*ALL_FLOATS, *INTEGERS)
 
 
 def _tensors(plan: Plan, src0: Local, src1: Local) -> Pair:
     return src0, src1
 
 
-def _scalar_last(plan: Plan, src0: Local, src1: ScalarT) -> Pair:
+def scalar_last(plan: Plan, src0: Local, src1: ScalarT) -> Pair:
     return src0, src1
 
 
-def _scalar_first(plan: Plan, src0: ScalarT, src1: Local) -> Pair:
+def scalar_first(plan: Plan, src0: ScalarT, src1: Local) -> Pair:
     return src0, src1
 
 
@@ -62,8 +62,8 @@ def _scalars(plan: Plan, src0: ScalarT, src1: ScalarT) -> Pair:
     return src0, src1
 
 
-WithTensor: TypeAlias = Annotated[Pair, Forms((_tensors, _scalar_last, _scalar_first))]
-AnyPair: TypeAlias = Annotated[Pair, Forms((_tensors, _scalar_last, _scalar_first, _scalars))]
+WithTensor: TypeAlias = Annotated[Pair, Forms((_tensors, scalar_last, scalar_first))]
+AnyPair: TypeAlias = Annotated[Pair, Forms((_tensors, scalar_last, scalar_first, _scalars))]
 _POWER = algorithm_config("Power", "defaultPowerConfig", "INTRINSIC DOUBLE_FLOAT_TECH")
 _PowerConfig: Any = Template[type(_POWER)]  # type: ignore[misc,valid-type]
 

@@ -13,6 +13,7 @@ from ascsim.isa.faults import Fault, bad_argument
 from ascsim.isa.instruction import Types, instruction
 from ascsim.isa.plan import Plan
 from ascsim.isa.signature import (
+    DEDUCED,
     U32,
     CxxName,
     Forms,
@@ -21,6 +22,7 @@ from ascsim.isa.signature import (
     TensorKind,
     aggregate,
     export,
+    spelled,
     struct,
 )
 from ascsim.isa.steps import Action
@@ -29,7 +31,7 @@ from ascsim.isa.sync.queues import reserved_bytes
 from ascsim.isa.target import ARCH_950, Unit
 from ascsim.isa.vector.masks import restore_defaults
 from ascsim.isa.vector.overlap import require_apart, spans_meet
-from ascsim.isa.vector.support import FLOATS, since
+from ascsim.isa.vector.support import FLOATS, INTEGERS, since
 from ascsim.isa.views import BLOCK_BYTES, Scalar, Tensor, View
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -37,24 +39,29 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 Flag: TypeAlias = Template[bool]
 Buffer: TypeAlias = Annotated[Tensor, TensorKind("local", t.uint8), CxxName("sharedTmpBuffer")]
 Floats: TypeAlias = Annotated[Tensor, TensorKind("local", t.float32)]
-Deduced: TypeAlias = Annotated[Tensor, TensorKind("local", "Deduced")]
+Int32s: TypeAlias = Annotated[Tensor, TensorKind("local", t.int32)]
+Deduced: TypeAlias = Annotated[Tensor, TensorKind("local", DEDUCED)]
 Float: TypeAlias = Annotated[Scalar, ScalarKind(t.float32)]
 ZERO: Any = 0.0  # a default for a `Float` field
+ALL_FLOATS = (*FLOATS, t.bfloat16)
+NUMBERS = (*ALL_FLOATS, *INTEGERS)
 USUAL = since(v310p=FLOATS)
 
 
-def library(types: Types, cxx: str | None = None, python: str | None = None) -> Callable[[_F], _F]:
+def library(
+    types: Types, cxx: str | None = None, python: str | None = None, label: str = ""
+) -> Callable[[_F], _F]:
     """Declares a high-level API. Its Python name is in `ascsim.lang.adv`."""
 
     def declare(function: _F) -> _F:
         names = (function.__name__.strip("_") if python is None else python).split()
-        label = (cxx or "").removeprefix("Detail::").partition(" ")[0]
-        spelled = " ".join(f"adv.{name}" for name in names)
-        return instruction(cxx, spelled, unit=Unit.VECTOR, types=types, label=label)(function)
+        qualified = " ".join(f"adv.{name}" for name in names)
+        return instruction(cxx, qualified, unit=Unit.VECTOR, types=types, label=label)(function)
 
     return declare
 
 
+@spelled("Detail::ReuseConfig")
 @aggregate
 @struct
 class ReuseConfig:

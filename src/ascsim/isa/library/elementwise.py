@@ -18,7 +18,7 @@ from ascsim.isa.library.calls import (
     library,
     working,
 )
-from ascsim.isa.library.formula import Array, exact, load
+from ascsim.isa.library.formula import Array, widened
 from ascsim.isa.plan import Plan
 from ascsim.isa.signature import Local, Template
 from ascsim.isa.symbolic import Int
@@ -49,7 +49,6 @@ def evaluate(
     habits: Habits = ORDINARY,
     is_reuse_source: bool = False,
 ) -> None:
-    """Floats are computed in float32, and integers in their own type."""
     if count is None:
         count = next(source.size for source in sources if isinstance(source, Tensor))
     out = in_ub(dst, count)
@@ -57,7 +56,7 @@ def evaluate(
     views = [operand for operand in operands if isinstance(operand, View)]
     check_overlap(plan, habits.in_place, out, *views)
     with working(plan, scratch, bytes_of(out) if habits.scratch else None) as workspace:
-        formula(*((load if x.dtype.is_float else exact)(plan, x) for x in operands)).store(out)
+        formula(*(widened(plan, x) for x in operands)).store(out)
         if is_reuse_source and habits.reuses and dst.dtype is t.float32:
             workspace.spoiled = views
 

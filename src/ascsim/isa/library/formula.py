@@ -64,6 +64,14 @@ class Array:
     def __getitem__(self, index: "Int | slice | tuple[Int | slice | None, ...] | None") -> "Array":
         return Array(self.plan, self.view[index])
 
+    def split(self, axis: int, outer: Int, inner: Int) -> "Array":
+        return Array(self.plan, self.view.split(axis, outer, inner))
+
+    def reshape(self, *shape: Int) -> "Array":
+        """For a dense array."""
+        view = self.view
+        return Array(self.plan, view.tensor.view(shape, offset=view.offset, dtype=view.dtype))
+
     def __abs__(self) -> "Array":
         return self.apply(Function.ABS)
 
@@ -166,6 +174,11 @@ def exact(plan: Plan, source: View | Scalar) -> Array:
 def load(plan: Plan, source: View | Scalar) -> Array:
     """As float32."""
     return exact(plan, source).astype(t.float32)
+
+
+def widened(plan: Plan, source: View | Scalar) -> Array:
+    """Floats as float32, and integers in their own type."""
+    return (load if source.dtype.is_float else exact)(plan, source)
 
 
 def number(plan: Plan, value: Int) -> Array:

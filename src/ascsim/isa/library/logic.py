@@ -6,8 +6,8 @@ from typing import Annotated, TypeAlias
 
 from ascsim.isa import dtypes as t
 from ascsim.isa.faults import require_range
-from ascsim.isa.library.arithmetic import ALL_FLOATS, NUMBERS, Config, Pair
-from ascsim.isa.library.calls import Scratch, in_ub, library, reuse_config, working
+from ascsim.isa.library.arithmetic import Config, Pair
+from ascsim.isa.library.calls import ALL_FLOATS, NUMBERS, Scratch, in_ub, library, reuse_config, working
 from ascsim.isa.library.elementwise import evaluate, named_after
 from ascsim.isa.library.formula import Array, exact
 from ascsim.isa.microops import Function

@@ -20,6 +20,7 @@ class State(IntEnum):
     EXTREME = 552  # a value, and then its index
     KEPT = 568  # how many elements GatherMask kept
     MERGED = 576  # how many records MrgSort took from each list
+    ADJUSTED = 584  # whether AdjustSoftMaxRes found a row
     SQUEEZED = 640  # how many bytes Reg::Squeeze kept
     AR = 648  # how many bytes have been stored after Reg::Squeeze
 

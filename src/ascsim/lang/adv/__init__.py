@@ -19,8 +19,8 @@ def __getattr__(name: str) -> Any:
         value = _vector.function(name)
     elif name in _MATMUL:
         value = getattr(_import_module(f"{__name__}.{_MATMUL[name]}"), name)
-    elif name in _EXPORTS:
-        value = _EXPORTS[name]
+    elif (exported := _vector.TYPE_NAMES.get(name, name)) in _EXPORTS:
+        value = _EXPORTS[exported]
     else:
         raise AttributeError(f"ascsim.lang.adv has no {name!r}; docs/api.md lists what is supported")
     globals()[name] = value

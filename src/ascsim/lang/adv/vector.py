@@ -29,6 +29,14 @@ _PYASC_ORDER = {
     "rmsnorm": ("dst src gamma epsilon tiling", "temp_buffer basic_block"),
     "softmax": ("dst sum max src tiling", "temp_buffer reuse_source basic_block data_format_nz"),
 }
+_RENAMED = {
+    "sum": "sums",
+    "max": "maxima",
+    "reuse_source": "is_reuse_source",
+    "basic_block": "is_basic_block",
+    "data_format_nz": "is_data_format_nz",
+}
+TYPE_NAMES = {"SoftmaxTiling": "SoftMaxTiling", "QuantConfig": "AscendQuantConfig"}  # pyasc's, and C++'s
 
 
 @cache
@@ -48,7 +56,10 @@ def function(name: str) -> Callable[..., Any]:
         given = dict(zip(order, arguments, strict=False))
         if len(arguments) > len(order) or not given.keys().isdisjoint(keywords):
             raise TypeError(f"{name} takes ({', '.join(order)}), each at most once")
-        return instruction(**{key: value for key, value in (given | keywords).items() if value is not None})
+        given |= keywords
+        return instruction(
+            **{_RENAMED.get(key, key): value for key, value in given.items() if value is not None}
+        )
 
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
     parameters = [inspect.Parameter(key, kind) for key in required]

@@ -2,3 +2,4 @@
 #pragma once
 #include "platform/platform_ascendc.h"
 #include "../ascsim/matmul/host_tiling.h"
+#include "../ascsim/library/host_tiling.h"

@@ -1,0 +1,265 @@
+"""The 950's quantisation, where a policy says which elements share a scale."""
+
+from enum import IntEnum
+from typing import Annotated, TypeAlias
+
+from ascsim.isa import dtypes as t
+from ascsim.isa.faults import bad_argument, require_multiple, require_range, unsupported
+from ascsim.isa.library.calls import ALL_FLOATS, Flag, Float, Scratch, in_ub, library, working
+from ascsim.isa.library.formula import Array, load
+from ascsim.isa.library.quantization import (
+    BYTE_FLOATS,
+    MX_GROUP,
+    AscendQuantConfig,
+    by_group,
+    read_narrow,
+    read_scales,
+    write_narrow,
+)
+from ascsim.isa.plan import Plan
+from ascsim.isa.signature import (
+    I32,
+    U32,
+    Forms,
+    Leading,
+    Local,
+    LocalU,
+    LocalV,
+    LocalW,
+    Static,
+    Template,
+    aggregate,
+    export,
+    struct,
+)
+from ascsim.isa.symbolic import Int
+from ascsim.isa.vector.cast import RoundMode
+from ascsim.isa.vector.support import FLOAT4S, since
+from ascsim.isa.views import Scalar, Tensor
+
+Factor: TypeAlias = Tensor | Scalar
+_NARROW = (t.int8, *BYTE_FLOATS, *FLOAT4S)
+_NARROWING = since(v950=[(narrow, wide) for narrow in _NARROW for wide in ALL_FLOATS])
+_WIDENING = since(v950=[(wide, narrow) for narrow in _NARROW for wide in ALL_FLOATS])
+_SCALING = since(v950=[(wide, total) for total in (t.int32, t.float32) for wide in ALL_FLOATS])
+
+
+class QuantizePolicy(IntEnum):
+    PER_TENSOR = 0
+    PER_CHANNEL = 1
+    PER_TOKEN = 2
+    PER_GROUP = 3
+    PER_CHANNEL_PER_GROUP = 4
+    PER_TOKEN_PER_GROUP = 5
+
+
+@aggregate
+@struct
+class QuantizeParams:
+    m: U32 = 0
+    n: U32 = 0
+    group_size: U32 = 0
+
+
+@aggregate
+@struct
+class AscendQuantParam:
+    m: U32 = 0
+    n: U32 = 0
+    cal_count: U32 = 0
+    group_size: U32 = 0
+
+    def computed(self) -> QuantizeParams:
+        require_range("n", self.n, 1, 1 << 31)
+        if self.cal_count % self.n:
+            raise bad_argument(f"calCount is {self.cal_count}, which is not whole rows of {self.n}")
+        return QuantizeParams(self.cal_count // self.n, self.n, self.group_size)
+
+
+@aggregate
+@struct
+class QuantizeConfig:
+    policy: QuantizePolicy = QuantizePolicy.PER_TENSOR
+    has_offset: bool = False
+    round_mode: RoundMode = RoundMode.CAST_RINT
+    k_dim: Static[I32] = 1
+
+
+@aggregate
+@struct
+class DequantizeConfig:
+    policy: QuantizePolicy = QuantizePolicy.PER_TENSOR
+    has_offset: bool = False
+    k_dim: Static[I32] = 1
+
+
+@aggregate
+@struct
+class AscendDeQuantConfig:
+    has_offset: bool = False
+    k_dim: Static[I32] = 1
+
+
+@aggregate
+@struct
+class AscendAntiQuantConfig:
+    has_offset: bool = False
+    is_transpose: bool = False
+    k_dim: Static[I32] = 1
+
+
+for _api in ("Dequantize", "AntiQuantize"):
+    export(QuantizePolicy, f"{_api}Policy")
+    export(QuantizeParams, f"{_api}Params")
+for _api in ("AscendQuant", "AscendDeQuant", "AscendAntiQuant"):
+    export(QuantizePolicy, f"{_api}Policy")
+    export(AscendQuantParam, f"{_api}Param")
+export(DequantizeConfig, "AntiQuantizeConfig")
+
+
+def _spread(plan: Plan, factor: Factor, params: QuantizeParams, policy: QuantizePolicy, k_dim: Int) -> Array:
+    if isinstance(factor, Scalar):
+        return load(plan, factor)
+    match policy:
+        case QuantizePolicy.PER_CHANNEL:
+            return read_scales(plan, in_ub(factor, params.n))
+        case QuantizePolicy.PER_TOKEN:
+            return read_scales(plan, in_ub(factor, params.m, 1))
+        case QuantizePolicy.PER_GROUP:
+            require_range("kDim", k_dim, 0, 1)
+            require_multiple("groupSize", params.group_size, MX_GROUP)
+            return by_group(plan, factor, params.m, params.n, params.group_size, int(k_dim))
+    raise unsupported(f"{policy.name} does not take {factor.name} as a tensor")
+
+
+def _tensor_scale(plan: Plan, scale: LocalV) -> Factor:
+    return scale
+
+
+def _scalar_scale(plan: Plan, scale: Float) -> Factor:
+    return scale
+
+
+def _tensor_offset(plan: Plan, offset: LocalW) -> Factor:
+    return offset
+
+
+def _scalar_offset(plan: Plan, offset: Float) -> Factor:
+    return offset
+
+
+_Scale: TypeAlias = Annotated[Factor, Forms((_tensor_scale, _scalar_scale))]
+_Offset: TypeAlias = Annotated[Factor, Forms((_tensor_offset, _scalar_offset))]
+
+
+@library(_NARROWING)
+def quantize(
+    plan: Plan,
+    dst: Local,
+    src: LocalU,
+    scratch: Scratch,
+    scale: _Scale,
+    offset: _Offset,
+    params: QuantizeParams,
+    config: Leading[QuantizeConfig],
+) -> None:
+    """dst = src * scale + offset, rounded. Scales are per tensor, column, row or group."""
+    with working(plan):
+        x = read_narrow(plan, src, params.m, params.n) * _spread(
+            plan, scale, params, config.policy, config.k_dim
+        )
+        if config.has_offset and dst.dtype not in FLOAT4S:
+            x = x + _spread(plan, offset, params, config.policy, config.k_dim)
+        write_narrow(x, dst, config.round_mode)
+
+
+@library(_WIDENING)
+def anti_quantize(
+    plan: Plan,
+    dst: Local,
+    src: LocalU,
+    scale: _Scale,
+    offset: _Offset,
+    scratch: Scratch,
+    params: QuantizeParams,
+    config: Leading[DequantizeConfig],
+) -> None:
+    """dst = scale * (src + offset). Scales are per tensor, column, row or group."""
+    with working(plan):
+        x = read_narrow(plan, src, params.m, params.n)
+        if config.has_offset and src.dtype not in FLOAT4S:
+            x = x + _spread(plan, offset, params, config.policy, config.k_dim)
+        (x * _spread(plan, scale, params, config.policy, config.k_dim)).store(in_ub(dst, params.m, params.n))
+
+
+@library(_SCALING)
+def dequantize(
+    plan: Plan,
+    dst: Local,
+    src: LocalU,
+    scale: _Scale,
+    offset: _Offset,
+    scratch: Scratch,
+    params: QuantizeParams,
+    config: Leading[DequantizeConfig],
+) -> None:
+    """dst = src * scale. Scales are per tensor, column, row or group."""
+    if config.has_offset:
+        raise unsupported("hasOffset is reserved", "leave it false")
+    anti_quantize(plan, dst, src, scale, offset, scratch, params, config)
+
+
+# The same three under their earlier names.
+
+
+def _like_the_scale(plan: Plan, offset: LocalV) -> Factor:
+    return offset
+
+
+@library(_NARROWING, "AscendQuant", "")
+def _quant(
+    plan: Plan,
+    dst: Local,
+    src: LocalU,
+    scratch: Scratch,
+    scale: LocalV,
+    offset: Annotated[Factor, Forms((_like_the_scale, _scalar_offset))],
+    para: AscendQuantParam,
+    is_reuse_source: Flag,
+    config: Template[AscendQuantConfig],
+    policy: Template[QuantizePolicy],
+) -> None:
+    joined = QuantizeConfig(policy, config.has_offset, config.round_mode, config.k_dim)
+    quantize(plan, dst, src, scratch, scale, offset, para.computed(), joined)
+
+
+@library(_SCALING, "AscendDequant", "")
+def _dequant(
+    plan: Plan,
+    dst: Local,
+    src: LocalU,
+    scale: LocalV,
+    offset: LocalV,
+    scratch: Scratch,
+    para: AscendQuantParam,
+    config: Template[AscendDeQuantConfig],
+    policy: Template[QuantizePolicy],
+) -> None:
+    joined = DequantizeConfig(policy, config.has_offset, config.k_dim)
+    dequantize(plan, dst, src, scale, offset, scratch, para.computed(), joined)
+
+
+@library(_WIDENING, "AscendAntiQuant", "")
+def _anti_quant(
+    plan: Plan,
+    dst: Local,
+    src: LocalU,
+    scale: LocalV,
+    offset: LocalV,
+    scratch: Scratch,
+    para: AscendQuantParam,
+    config: Template[AscendAntiQuantConfig],
+    policy: Template[QuantizePolicy],
+) -> None:
+    joined = DequantizeConfig(policy, config.has_offset, config.k_dim ^ config.is_transpose)
+    anti_quantize(plan, dst, src, scale, offset, scratch, para.computed(), joined)

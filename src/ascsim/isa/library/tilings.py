@@ -1,0 +1,114 @@
+"""The tiling structs, with the fields that give a call its shape.
+
+Host code fills them in, so C++ has them from `cxx/include/ascsim/tiling/vector_data.h`, with all the
+vendor's fields. Those others say how a chip would split the work, which does not change the result.
+"""
+
+from typing import TypeVar
+
+from ascsim.isa.library.calls import ZERO, Float
+from ascsim.isa.signature import U32, dataclass_transform, hand_written, spelled, struct
+
+_T = TypeVar("_T")
+
+
+@dataclass_transform()
+def _tiling(cls: type[_T]) -> type[_T]:
+    return hand_written(spelled(f"tiling::{cls.__name__}")(struct(cls)))
+
+
+@_tiling
+class SoftMaxTiling:
+    src_m: U32 = 0
+    src_k: U32 = 0
+    src_size: U32 = 0
+    out_max_m: U32 = 0
+    out_max_k: U32 = 0
+    out_max_size: U32 = 0
+    split_m: U32 = 0
+    split_k: U32 = 0
+    split_size: U32 = 0
+    reduce_m: U32 = 0
+    reduce_k: U32 = 0
+    reduce_size: U32 = 0
+    range_m: U32 = 0
+    tail_m: U32 = 0
+    tail_split_size: U32 = 0
+    tail_reduce_size: U32 = 0
+
+
+@_tiling
+class LayerNormTiling:
+    """B * S rows of H elements, of which the first `original_h_length` count."""
+
+    b_length: U32 = 0
+    s_length: U32 = 0
+    h_length: U32 = 0
+    original_h_length: U32 = 0
+
+
+@_tiling
+class LayerNormGradTiling(LayerNormTiling):
+    pass
+
+
+@_tiling
+class LayerNormGradBetaTiling(LayerNormTiling):
+    pass
+
+
+@_tiling
+class RmsNormTiling(LayerNormTiling):
+    reciprocal_of_h_length: Float = ZERO
+    main_bsh_length: U32 = 0
+    main_bs_length: U32 = 0
+    main_bs_length_align: U32 = 0
+    loop_round: U32 = 0
+    input_tail_pos: U32 = 0
+    tail_bsh_length: U32 = 0
+    tail_bs_length: U32 = 0
+
+
+@_tiling
+class LayerNormSeparateTiling:
+    pass
+
+
+@_tiling
+class BatchNormTiling:
+    original_b_length: U32 = 0
+    mean_var_size: U32 = 0
+
+
+@_tiling
+class GroupNormTiling:
+    n: U32 = 0
+    c: U32 = 0
+    hw: U32 = 0
+    g: U32 = 0
+
+
+@_tiling
+class UnPadTiling:
+    src_height: U32 = 0
+    src_width: U32 = 0
+
+
+@_tiling
+class PadTiling(UnPadTiling):
+    src_ori_width: U32 = 0
+
+
+@_tiling
+class ConfusionTransposeTiling:
+    """The extents that the tiling function was given, and then zeros."""
+
+    param0: U32 = 0
+    param1: U32 = 0
+    param2: U32 = 0
+    param3: U32 = 0
+
+
+@_tiling
+class TopkTiling:
+    pass
