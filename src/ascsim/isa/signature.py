@@ -109,7 +109,7 @@ class CxxName:
 
 @dataclass(frozen=True)
 class CxxValue:
-    """Marks a parameter that C++ completes from others. In the expression, each name ends in an underscore."""
+    """Marks a parameter that C++ completes from others. Names in the expression end in an underscore."""
 
     expression: str
 

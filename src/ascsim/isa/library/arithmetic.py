@@ -65,7 +65,7 @@ def _scalars(plan: Plan, src0: ScalarT, src1: ScalarT) -> Pair:
 WithTensor: TypeAlias = Annotated[Pair, Forms((_tensors, scalar_last, scalar_first))]
 AnyPair: TypeAlias = Annotated[Pair, Forms((_tensors, scalar_last, scalar_first, _scalars))]
 _POWER = algorithm_config("Power", "defaultPowerConfig", "INTRINSIC DOUBLE_FLOAT_TECH")
-_PowerConfig: Any = Template[type(_POWER)]  # type: ignore[misc,valid-type]
+_PowerConfig: Any = Template[type(_POWER)]  # type: ignore[misc]
 
 
 def _power(base: Array, exponent: Array) -> Array:

@@ -90,7 +90,7 @@ def unary(
             plain(plan, dst, src, scratch, count, is_reuse_source)
 
         if config is not None:
-            configured.__annotations__["config"] = Template[type(config)]  # type: ignore[misc,valid-type]
+            configured.__annotations__["config"] = Template[type(config)]  # type: ignore[misc]
         library(types)(named_after(formula, plain if config is None else configured))
         return formula
 

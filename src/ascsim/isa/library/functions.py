@@ -19,7 +19,7 @@ _REUSING = Habits(reuses=True)
 def algorithm_config(api: str, constant: str, algorithms: str) -> Any:
     """Declares `{api}Algo`, `{api}Config` and its default, which has the first of the algorithms."""
     algo: Any = IntEnum(f"{api}Algo", algorithms, start=0)  # type: ignore[misc]
-    config = type(f"{api}Config", (), {"__annotations__": {"algo": algo}, "algo": algo(0)})
+    config: Any = type(f"{api}Config", (), {"__annotations__": {"algo": algo}, "algo": algo(0)})
     return export(aggregate(struct(config))(), constant)
 
 

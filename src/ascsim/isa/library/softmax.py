@@ -282,7 +282,7 @@ def adjust_softmax_res(
 ) -> Annotated[None, BoolKind()]:
     """Fills the rows whose maximum has the given bits, and says whether there were any."""
     rows = replace(
-        Rows.of(plan, result, SoftMaxTiling(), shape, is_data_format_nz), compact=step_size_mode != 0
+        Rows.of(plan, result, SoftMaxTiling(), shape, is_data_format_nz), compact=bool(step_size_mode)
     )
     word = t.UNSIGNED[maxima.dtype.size]
     with working(plan):

@@ -1,23 +1,23 @@
 """The tiling structs, with the fields that give a call its shape.
 
-Host code fills them in, so C++ has them from `cxx/include/ascsim/tiling/vector_data.h`, with all the
+Host code fills them in, so C++ has them from `cxx/include/ascsim/library/tiling_data.h`, with all the
 vendor's fields. Those others say how a chip would split the work, which does not change the result.
 """
 
 from typing import TypeVar
 
 from ascsim.isa.library.calls import ZERO, Float
-from ascsim.isa.signature import U32, dataclass_transform, hand_written, spelled, struct
+from ascsim.isa.signature import U32, hand_written, spelled, struct
 
 _T = TypeVar("_T")
 
 
-@dataclass_transform()
 def _tiling(cls: type[_T]) -> type[_T]:
-    return hand_written(spelled(f"tiling::{cls.__name__}")(struct(cls)))
+    return hand_written(spelled(f"tiling::{cls.__name__}")(cls))
 
 
 @_tiling
+@struct
 class SoftMaxTiling:
     src_m: U32 = 0
     src_k: U32 = 0
@@ -38,6 +38,7 @@ class SoftMaxTiling:
 
 
 @_tiling
+@struct
 class LayerNormTiling:
     """B * S rows of H elements, of which the first `original_h_length` count."""
 
@@ -48,16 +49,19 @@ class LayerNormTiling:
 
 
 @_tiling
+@struct
 class LayerNormGradTiling(LayerNormTiling):
     pass
 
 
 @_tiling
+@struct
 class LayerNormGradBetaTiling(LayerNormTiling):
     pass
 
 
 @_tiling
+@struct
 class RmsNormTiling(LayerNormTiling):
     reciprocal_of_h_length: Float = ZERO
     main_bsh_length: U32 = 0
@@ -70,17 +74,20 @@ class RmsNormTiling(LayerNormTiling):
 
 
 @_tiling
+@struct
 class LayerNormSeparateTiling:
     pass
 
 
 @_tiling
+@struct
 class BatchNormTiling:
     original_b_length: U32 = 0
     mean_var_size: U32 = 0
 
 
 @_tiling
+@struct
 class GroupNormTiling:
     n: U32 = 0
     c: U32 = 0
@@ -89,17 +96,20 @@ class GroupNormTiling:
 
 
 @_tiling
+@struct
 class UnPadTiling:
     src_height: U32 = 0
     src_width: U32 = 0
 
 
 @_tiling
+@struct
 class PadTiling(UnPadTiling):
     src_ori_width: U32 = 0
 
 
 @_tiling
+@struct
 class ConfusionTransposeTiling:
     """The extents that the tiling function was given, and then zeros."""
 
@@ -110,5 +120,6 @@ class ConfusionTransposeTiling:
 
 
 @_tiling
+@struct
 class TopkTiling:
     pass

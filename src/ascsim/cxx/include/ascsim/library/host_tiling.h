@@ -9,6 +9,23 @@
 #include "../../tiling/platform/platform_ascendc.h"
 #include "tiling_data.h"
 
+namespace optiling {
+using AscendC::tiling::BatchNormTiling;
+using AscendC::tiling::ConfusionTransposeTiling;
+using AscendC::tiling::DeepNormTiling;
+using AscendC::tiling::GroupNormTiling;
+using AscendC::tiling::LayerNormGradBetaTiling;
+using AscendC::tiling::LayerNormGradTiling;
+using AscendC::tiling::LayerNormSeparateTiling;
+using AscendC::tiling::LayerNormTiling;
+using AscendC::tiling::LogSoftMaxTiling;
+using AscendC::tiling::PadTiling;
+using AscendC::tiling::RmsNormTiling;
+using AscendC::tiling::SoftMaxTiling;
+using AscendC::tiling::TopkTiling;
+using AscendC::tiling::UnPadTiling;
+}  // namespace optiling
+
 namespace AscendC {
 using TensorShape = ge::Shape;
 using TensorDataType = ge::DataType;
@@ -187,7 +204,8 @@ ASCSIM_RANGE(GetTopKMaxMinTmpSize, Repeats(2 * inner), 0, int32_t inner, int32_t
 // clang-format on
 
 template <typename Tiling>
-void GetLayerNormNDTillingInfo(ASCSIM_SHAPE shape, uint32_t space, uint32_t size, bool reuse, Tiling& tiling) {
+void GetLayerNormNDTillingInfo(ASCSIM_SHAPE shape, uint32_t space, uint32_t size, bool reuse,
+                               Tiling& tiling) {
     GetLayerNormNDTilingInfo(shape, space, size, reuse, tiling);
 }
 
@@ -208,19 +226,21 @@ bool GetRmsNormTilingInfo(ASCSIM_SHAPE shape, ASCSIM_SHAPE original, uint32_t sp
 template <typename Tiling>
 bool GetDeepNormTilingInfo(ASCSIM_SHAPE shape, ASCSIM_SHAPE original, uint32_t space, uint32_t, bool, bool,
                            Tiling& tiling) {
-    return Detail::Host::SetRows(shape, Detail::Host::Last(original), tiling) && space >= Detail::Host::Row(shape);
+    return Detail::Host::SetRows(shape, Detail::Host::Last(original), tiling) &&
+           space >= Detail::Host::Row(shape);
 }
 
 template <typename Tiling>
-bool GetBatchNormNDTilingInfo(ASCSIM_SHAPE shape, ASCSIM_SHAPE original, uint32_t, uint32_t, bool, Tiling& tiling,
-                              bool = false) {
+bool GetBatchNormNDTilingInfo(ASCSIM_SHAPE shape, ASCSIM_SHAPE original, uint32_t, uint32_t, bool,
+                              Tiling& tiling, bool = false) {
     tiling = {};
     tiling.originalBLength = original.GetDim(0), tiling.meanVarSize = shape.GetDim(1) * shape.GetDim(2);
     return shape.GetDimNum() == 3;
 }
 
 template <typename Tiling>
-void GetGroupNormNDTilingInfo(ASCSIM_SHAPE shape, uint32_t, uint32_t size, bool, uint32_t groups, Tiling& tiling) {
+void GetGroupNormNDTilingInfo(ASCSIM_SHAPE shape, uint32_t, uint32_t size, bool, uint32_t groups,
+                              Tiling& tiling) {
     tiling = {};
     tiling.n = shape.GetDim(0), tiling.c = shape.GetDim(1), tiling.hw = shape.GetDim(2) * shape.GetDim(3);
     tiling.g = groups, tiling.d = groups ? tiling.c / groups : 0;
@@ -253,7 +273,8 @@ void GetTransposeTilingInfo(ASCSIM_SHAPE shape, uint32_t space, uint32_t size, u
 }
 
 template <typename Tiling>
-void GetConfusionTransposeTilingInfo(ASCSIM_SHAPE shape, uint32_t space, uint32_t size, uint32_t, Tiling& tiling) {
+void GetConfusionTransposeTilingInfo(ASCSIM_SHAPE shape, uint32_t space, uint32_t size, uint32_t,
+                                     Tiling& tiling) {
     GetConfusionTransposeOnlyTilingInfo(shape, space, size, tiling);
 }
 

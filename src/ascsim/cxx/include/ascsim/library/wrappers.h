@@ -9,12 +9,12 @@ using AR = std::integral_constant<ReducePattern, ReducePattern::AR>;
 using RA = std::integral_constant<ReducePattern, ReducePattern::RA>;
 }  // namespace Pattern::Reduce
 
-#define ASCSIM_REDUCE_ALONG(Name)                                                                  \
+#define ASCSIM_REDUCE_ALONG(Name)                                                                       \
     template <typename T, typename Axes, bool isReuseSource = false, ReducePattern kAxes = Axes::value, \
-              typename... Rest>                                                                    \
-    ASCSIM_INLINE void Reduce##Name(const LocalTensor<T>& dst, const LocalTensor<T>& src,          \
-                                    const Rest&... rest) {                                         \
-        Detail::Name##Along<T, kAxes, isReuseSource>(dst, src, rest...);                           \
+              typename... Rest>                                                                         \
+    ASCSIM_INLINE void Reduce##Name(const LocalTensor<T>& dst, const LocalTensor<T>& src,               \
+                                    const Rest&... rest) {                                              \
+        Detail::Name##Along<T, kAxes, isReuseSource>(dst, src, rest...);                                \
     }
 ASCSIM_REDUCE_ALONG(Sum)
 ASCSIM_REDUCE_ALONG(Mean)
@@ -32,8 +32,8 @@ ASCSIM_INLINE void Mean(const LocalTensor<T>& dst, const LocalTensor<T>& src, co
     Detail::RowMeans<T, sizeof(Total) == 4>(dst, src, params);
 }
 template <typename T, typename Total = T, bool isReuseSource = false, bool = false, int32_t = -1>
-ASCSIM_INLINE void Mean(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& scratch,
-                        const MeanParams& params) {
+ASCSIM_INLINE void Mean(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+                        const LocalTensor<uint8_t>& scratch, const MeanParams& params) {
     Detail::RowMeans<T, sizeof(Total) == 4>(dst, src, scratch, params);
 }
 #pragma ascsim end
@@ -45,8 +45,9 @@ struct BroadcastTiling {
 
 namespace Detail {
 template <typename T, typename... Scratch>
-ASCSIM_INLINE void BroadcastAxes(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape,
-                                 const uint32_t* srcShape, uint32_t rank, const Scratch&... scratch) {
+ASCSIM_INLINE void BroadcastAxes(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+                                 const uint32_t* dstShape, const uint32_t* srcShape, uint32_t rank,
+                                 const Scratch&... scratch) {
     uint32_t wanted[9] = {}, given[9] = {};
     if (rank < 1 || rank > 9) ascsim_fail("bad-argument", "Broadcast: the rank is outside [1, 9]");
     for (uint32_t axis = 0; axis < rank; ++axis) wanted[axis] = dstShape[axis], given[axis] = srcShape[axis];
@@ -54,11 +55,12 @@ ASCSIM_INLINE void BroadcastAxes(const LocalTensor<T>& dst, const LocalTensor<T>
 }
 }  // namespace Detail
 
-#define ASCSIM_BROADCAST(Name)                                                                            \
-    template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false, typename... Scratch>     \
-    ASCSIM_INLINE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t dstShape[dim], \
-                            const uint32_t srcShape[dim], const Scratch&... scratch) {                    \
-        Detail::BroadcastAxes(dst, src, dstShape, srcShape, dim, scratch...);                             \
+#define ASCSIM_BROADCAST(Name)                                                                        \
+    template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false, typename... Scratch> \
+    ASCSIM_INLINE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                     \
+                            const uint32_t dstShape[dim], const uint32_t srcShape[dim],               \
+                            const Scratch&... scratch) {                                              \
+        Detail::BroadcastAxes(dst, src, dstShape, srcShape, dim, scratch...);                         \
     }
 ASCSIM_BROADCAST(Broadcast)
 ASCSIM_BROADCAST(BroadCast)
@@ -88,8 +90,8 @@ template <const TransDataConfig& config, typename T, typename Params, typename..
 ASCSIM_INLINE void ConvertLayout(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Params& params,
                                  const Scratch&... scratch) {
     const auto extents = [](const auto& shape) {
-        return Items<uint32_t, 5>(Std::get<0>(shape), Std::get<1>(shape), Std::get<2>(shape), Std::get<3>(shape),
-                                  Std::get<4>(shape));
+        return Items<uint32_t, 5>(Std::get<0>(shape), Std::get<1>(shape), Std::get<2>(shape),
+                                  Std::get<3>(shape), Std::get<4>(shape));
     };
     uint32_t ncdhw[5];
     const bool packs = config.srcFormat == DataFormat::NCDHW;
@@ -131,9 +133,9 @@ ASCSIM_INLINE auto AscendQuant(const LocalTensor<PrimT<Narrow>>& dst, const Loca
 #pragma ascsim end
 
 #pragma ascsim if_named SoftMaxShapeInfo
-constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t, uint32_t statisticSize,
-                                                 uint32_t space, bool = false, bool = false, bool = false,
-                                                 bool = false) {
+constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t,
+                                                 uint32_t statisticSize, uint32_t space, bool = false,
+                                                 bool = false, bool = false, bool = false) {
     SoftMaxTiling tiling;
     Detail::SplitRows(tiling, shape.srcM, shape.srcK, statisticSize, space);
     return tiling;
