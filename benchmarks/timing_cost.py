@@ -15,15 +15,10 @@ _TARGET = 1.0
 
 
 def seconds(run: Callable[[], object], timing: bool | Literal["only"]) -> float:
-    """The best of five."""
-    times = []
-    with ascsim.device("A2", timing=timing, threads=1) as device:
-        for _ in range(5):
-            start = time.process_time()
-            run()
-            times.append(time.process_time() - start)
-            device.launches.clear()
-    return min(times)
+    with ascsim.device("A2", timing=timing, threads=1):
+        start = time.process_time()
+        run()
+        return time.process_time() - start
 
 
 def main() -> int:
@@ -48,7 +43,9 @@ def main() -> int:
     worst = 0.0
     print(f"{'':30}{'checked':>10}{'timing adds':>13}{'timing only':>13}")
     for name, run in workloads.items():
-        checked, timed, alone = seconds(run, False), seconds(run, True), seconds(run, "only")
+        # In turn, so that a busy spell of the host slows all three. The first round warms the caches.
+        rounds = [(seconds(run, False), seconds(run, True), seconds(run, "only")) for _ in range(12)]
+        checked, timed, alone = np.median(rounds[1:], axis=0)
         worst = max(worst, timed / checked - 1)
         print(f"{name:30}{checked * 1000:7.1f} ms{timed / checked - 1:12.2f}x{alone / checked:12.2f}x")
     return int(worst > _TARGET)

@@ -9,8 +9,16 @@ from ascsim.cxx.operators.host import TilingError
 
 _TENSOR_REFERENCES = 100_000_000  # ASCENDC_TPL_INPUT and ASCENDC_TPL_OUTPUT are above this
 _KERNEL_TYPES = {
-    0: "AIV_ONLY", 1: "AIC_ONLY", 4: "MIX_AIV_1_0", 5: "MIX_AIC_1_0", 6: "MIX_AIC_1_1", 7: "MIX_AIC_1_2",
-    8: "AICORE", 9: "VECTORCORE", 10: "MIX_AICORE", 11: "MIX_VECTOR_CORE",
+    0: "AIV_ONLY",
+    1: "AIC_ONLY",
+    4: "MIX_AIV_1_0",
+    5: "MIX_AIC_1_0",
+    6: "MIX_AIC_1_1",
+    7: "MIX_AIC_1_2",
+    8: "AICORE",
+    9: "VECTORCORE",
+    10: "MIX_AICORE",
+    11: "MIX_VECTOR_CORE",
 }
 
 

@@ -1,5 +1,6 @@
 // Runs a kernel on the engine and hands what came of it to the translator.
 #include <ascsim/launch.h>
+#include <tiling/platform/platform_ascendc.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -92,13 +93,20 @@ void run(const ascsim_kernel* kernel, int64_t blocks, std::vector<Line> aligned,
 
 }  // namespace
 
-void ascsim_enqueue_kernel(const ascsim_kernel* kernel, int64_t blocks, uint64_t, void* stream,
+void ascsim_enqueue_kernel(const ascsim_kernel* kernel, int64_t blocks, uint64_t dynamic_bytes, void* stream,
                            const void* arguments, size_t size) {
     const auto lock = lock_device();
     if (blocks < 1 || blocks > kMaxBlocks) {
         misuse(
             "bad-argument", nullptr, kernel->name,
             "a launch takes 1 to " + std::to_string(kMaxBlocks) + " blocks, not " + std::to_string(blocks));
+        return;
+    }
+    const uint64_t ub_bytes = session().chip.size[static_cast<int>(platform_ascendc::CoreMemType::UB)];
+    if (dynamic_bytes > ub_bytes) {
+        misuse("capacity", nullptr, kernel->name,
+               "the launch asks for " + std::to_string(dynamic_bytes) + " bytes of UB, and a core has " +
+                   std::to_string(ub_bytes));
         return;
     }
     if (stream && need_stream(kernel->name, stream)) {

@@ -134,7 +134,9 @@ class Timeline:
         operands = self._log.forms["operands"].ravel()
         ends = operands["address"] + operands["high"]
         marks = {memory: int(ends[operands["memory"] == memory].max(initial=0)) for memory in Memory}
-        return {m: end for m, end in marks.items() if end and m not in (Memory.GM, Memory.STATE, Memory.REGISTERS)}
+        return {
+            m: end for m, end in marks.items() if end and m not in (Memory.GM, Memory.STATE, Memory.REGISTERS)
+        }
 
     @property
     def dram_bytes_per_us(self) -> float:

@@ -92,7 +92,9 @@ def _declare_loads(side: str, position: TPosition, memory: Memory) -> None:
         params = LoadData2DParamsV2(m_start, k_start, m_step, k_step, src_stride, dst_stride, transpose)
         load_block(plan, replace(dst, dtype=float4_e2m1), replace(src, dtype=float4_e2m1), params)
 
-    @instruction(f"::load_cbuf_to_{side}_mx", "", unit=Unit.CUBE, archs=(ARCH_950,))
+    @instruction(
+        f"::load_cbuf_to_{side}_mx ::asc_copy_l12l0{side[1]}_mx", "", unit=Unit.CUBE, archs=(ARCH_950,)
+    )
     def _scales(
         plan: Plan,
         dst: U64,

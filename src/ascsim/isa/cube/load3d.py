@@ -145,7 +145,7 @@ def set_load_data_repeat_with_stride(plan: Plan, param: LoadDataRepeatParamWithS
 
 @instruction(archs=(ARCH_310P, ARCH_A2))
 def set_load_data_boundary(plan: Plan, boundary: U32) -> None:
-    """Sets the L1 address where convolution loads wrap round, or 0. A load that wraps is unsupported."""
+    """Sets the L1 address where convolution loads wrap round, or 0."""
     if boundary != 0:
         require_range("the boundary", boundary, 1024, plan.chip.capacity[Memory.L1])
     plan[BOUNDARY] = boundary

@@ -11,6 +11,7 @@ from ascsim.isa.move import atomics
 from ascsim.isa.plan import Plan
 from ascsim.isa.pointer.declaration import control
 from ascsim.isa.registers import BLOCK
+from ascsim.isa.scalar import atomics as scalar
 from ascsim.isa.scalar import system
 from ascsim.isa.signature import I32, I64, U8, U16, spelled
 from ascsim.isa.steps import Action
@@ -144,3 +145,9 @@ control("get_sub_block_num")(identity.get_sub_block_num)
 control("get_system_cycle")(system.get_system_cycle)
 control("get_program_counter")(system.get_program_counter)
 control("set_ffts_base_addr")(system.set_sync_base_addr)
+
+
+for _like in (scalar.atomic_add, scalar.atomic_max, scalar.atomic_min):
+    instruction(f"::asc_{_like.__name__}", "", types=scalar.ARITHMETIC)(_like)
+for _exchange in (scalar.atomic_exch, scalar.atomic_cas):
+    instruction(f"::asc_{_exchange.__name__}", "", types=scalar.ARITHMETIC)(_exchange)

@@ -14,7 +14,7 @@ from ascsim.isa.target import ARCH_950
 from ascsim.isa.views import Scalar, Tensor
 
 _Address: TypeAlias = Annotated[Tensor, TensorKind("pointer")]
-_ARITHMETIC = {ARCH_950: (int32, uint32, float32, int64, uint64)}
+ARITHMETIC = {ARCH_950: (int32, uint32, float32, int64, uint64)}
 _UNSIGNED = {ARCH_950: (uint32, uint64)}
 
 
@@ -23,19 +23,19 @@ def _update(plan: Plan, function: Function, address: Tensor, value: Scalar, *exp
     plan.steps.append(Step(Action.ATOMIC, Pipe.S, (word, value.view()), (0, *expected), function))
 
 
-@instruction(types=_ARITHMETIC)
+@instruction(types=ARITHMETIC)
 def atomic_add(plan: Plan, address: _Address, value: ScalarT) -> GivenT:
     """Adds to a word of GM, and gives its old value."""
     _update(plan, Function.ADD, address, value)
 
 
-@instruction(types=_ARITHMETIC)
+@instruction(types=ARITHMETIC)
 def atomic_max(plan: Plan, address: _Address, value: ScalarT) -> GivenT:
     """Raises a word of GM to at least `value`, and gives its old value."""
     _update(plan, Function.MAX, address, value)
 
 
-@instruction(types=_ARITHMETIC)
+@instruction(types=ARITHMETIC)
 def atomic_min(plan: Plan, address: _Address, value: ScalarT) -> GivenT:
     """Lowers a word of GM to at most `value`, and gives its old value."""
     _update(plan, Function.MIN, address, value)

@@ -13,10 +13,11 @@ from ascsim.isa.plan import Plan
 from ascsim.isa.signature import U32, ArrayKind, Forms, Global, IntKind, Local, spelled, struct
 from ascsim.isa.steps import Action
 from ascsim.isa.symbolic import Int
-from ascsim.isa.target import ARCH_310P, SPLIT_ARCHS
+from ascsim.isa.target import ARCH_310P, ARCH_950, SPLIT_ARCHS
 from ascsim.isa.views import Tensor
 
 _ARCHS = (ARCH_310P, *SPLIT_ARCHS)
+_ON_950 = (Memory.L0A, Memory.L0B, Memory.BIAS, Memory.FIXBUF)
 _MAX_BYTES = 30 << 10
 _MAX_RANK = 8
 _PER_LINE = 30
@@ -53,7 +54,7 @@ def _describe(
 
 
 def _dump(plan: Plan, tensor: Tensor, desc: Int, first: Int, count: Int, shape: Sequence[Int]) -> None:
-    tensor.expect(Memory.GM, Memory.UB, Memory.L1, Memory.L0C)
+    tensor.expect(Memory.GM, Memory.UB, Memory.L1, Memory.L0C, *_ON_950 * (plan.chip.arch == ARCH_950))
     dtype = tensor.dtype
     if dtype.bits < 8 or dtype.name.startswith("complex"):
         raise unsupported(f"printing {dtype} is not implemented")

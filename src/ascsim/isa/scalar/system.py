@@ -97,14 +97,19 @@ def set_sync_base_addr(plan: Plan, config: U64) -> None:
     """Names the hardware's area for cross-core flags. They are modelled without it, so it has no effect."""
 
 
-@instruction()
+@instruction("MetricsProfStart ::asc_prof_start")
 def metrics_prof_start(plan: Plan) -> None:
     """Starts the vendor's profiler. No effect on values."""
 
 
-@instruction()
+@instruction("MetricsProfStop ::asc_prof_stop")
 def metrics_prof_stop(plan: Plan) -> None:
     """Stops the vendor's profiler. No effect on values."""
+
+
+@instruction("::asc_mark_stamp", "", archs=(ARCH_950,))
+def _mark_scalar_stamp(plan: Plan, index: U16, pipe: Template[PipeID] = PipeID.PIPE_S) -> None:
+    """MarkStamp."""
 
 
 @instruction(archs=(ARCH_950,))
@@ -112,12 +117,14 @@ def mark_stamp(plan: Plan, pipe: Template[PipeID], index: U16) -> None:
     """Marks a place in the vendor's timeline. No effect on values."""
 
 
-@instruction("MarkStamp", "", archs=(ARCH_950,))
+@instruction("MarkStamp ::asc_mark_stamp", "", archs=(ARCH_950,))
 def _mark_constant_stamp(plan: Plan, pipe: Template[PipeID], index: Template[U16]) -> None:
     pass
 
 
-@instruction("Detail::PrintTimeStamp", "print_time_stamp", archs=SPLIT_ARCHS, label="PrintTimeStamp")
+@instruction(
+    "Detail::PrintTimeStamp ::asc_time_stamp", "print_time_stamp", archs=SPLIT_ARCHS, label="PrintTimeStamp"
+)
 def print_time_stamp(plan: Plan, desc_id: U32) -> None:
     """Marks a place for the vendor's time stamps. Time is estimated after a run, so it prints nothing."""
 

@@ -39,6 +39,16 @@ def _with_offsets(plan: Plan, lanes: Lanes, data: Tensor, offsets: Tensor) -> li
     ]
 
 
+def _require_other_memory(plan: Plan, other: Tensor, table: View) -> None:
+    """The offsets are values, so only a table that starts where the other operand does is seen to share it.
+
+    Even then the offsets may lead elsewhere, so this is a warning.
+    """
+    if other.address == table.span()[0]:
+        message = f"{other.name} and {table.tensor.name} start at one address, which the chip forbids"
+        plan.note("overlap", message, "give dst a buffer of its own", "warning")
+
+
 def _table(tensor: Tensor, name: str, base: Int) -> View:
     require_multiple(name, base, tensor.dtype.size)
     return tensor.expect(Memory.UB).view((), offset=base)
@@ -54,8 +64,10 @@ def gather(
     lanes: Annotated[Lanes, Forms((by_count, *mask_forms(_to_rows)))],
 ) -> None:
     """dst[i] = the element that is srcBaseAddr + srcOffset[i] bytes into src."""
+    table = _table(src, "srcBaseAddr", src_base)
+    _require_other_memory(plan, dst, table)
     for out, offsets in _with_offsets(plan, lanes, dst, src_offset):
-        plan.gather(Pipe.V, out, _table(src, "srcBaseAddr", src_base), offsets)
+        plan.gather(Pipe.V, out, table, offsets)
 
 
 @vector({ARCH_310P: (t.uint16, t.uint32, *FLOATS), ARCH_950: _ALL})
@@ -68,8 +80,10 @@ def scatter(
     lanes: Annotated[Lanes, Forms((by_count, *mask_forms(_from_rows)))],
 ) -> None:
     """Stores src[i] at dstBaseAddr + dstOffset[i] bytes into dst."""
+    table = _table(dst, "dstBaseAddr", dst_base)
+    _require_other_memory(plan, src, table)
     for values, offsets in _with_offsets(plan, lanes, src, dst_offset):
-        plan.scatter(Pipe.V, _table(dst, "dstBaseAddr", dst_base), values, offsets)
+        plan.scatter(Pipe.V, table, values, offsets)
 
 
 @struct
@@ -99,6 +113,7 @@ def gatherb(
     block, repeat = max(int(repeat_params.dst_blk_stride), 1), repeat_params.dst_rep_stride
     shape = (repeat_times, BLOCKS_PER_REPEAT, BLOCK_BYTES // size)
     out = dst.expect(Memory.UB).view(shape, (repeat * BLOCK_BYTES, block * BLOCK_BYTES, size))
+    _require_other_memory(plan, dst, src0.view(()))
     _gather_blocks(plan, out, src0, offset)
 
 

@@ -1,7 +1,9 @@
 #pragma once
+#include <limits>
+
 #include "tensor.h"
 
-#pragma ascsim if_named NumericLimits
+#pragma ascsim if_named NumericLimits numeric_limits
 namespace AscendC {
 template <typename T>
 struct NumericLimits {
@@ -32,5 +34,30 @@ public:
     ASCSIM_LIMIT(DeNormMin, false, 1)
 #undef ASCSIM_LIMIT
 };
+
+namespace Detail {
+// The standard library would give 0 for every limit of these types.
+template <typename T, int kDigits, int kMaxExponent>
+struct StandardLimits : std::numeric_limits<float> {
+    static constexpr int digits = kDigits, digits10 = (kDigits - 1) * 3 / 10,
+                         max_digits10 = 2 + kDigits * 3 / 10;
+    static constexpr int max_exponent = kMaxExponent, min_exponent = 3 - kMaxExponent;
+    static constexpr int max_exponent10 = kMaxExponent * 3 / 10, min_exponent10 = (2 - kMaxExponent) * 3 / 10;
+    static constexpr T min() { return NumericLimits<T>::Min(); }
+    static constexpr T max() { return NumericLimits<T>::Max(); }
+    static constexpr T lowest() { return NumericLimits<T>::Lowest(); }
+    static constexpr T epsilon() { return static_cast<T>(PowerOfTwo(1 - kDigits)); }
+    static constexpr T round_error() { return static_cast<T>(0.5f); }
+    static constexpr T infinity() { return NumericLimits<T>::Infinity(); }
+    static constexpr T quiet_NaN() { return NumericLimits<T>::QuietNaN(); }
+    static constexpr T signaling_NaN() { return NumericLimits<T>::SignalingNaN(); }
+    static constexpr T denorm_min() { return NumericLimits<T>::DeNormMin(); }
+};
+}  // namespace Detail
 }  // namespace AscendC
+
+template <>
+class std::numeric_limits<half> : public AscendC::Detail::StandardLimits<half, 11, 16> {};
+template <>
+class std::numeric_limits<bfloat16_t> : public AscendC::Detail::StandardLimits<bfloat16_t, 8, 128> {};
 #pragma ascsim end

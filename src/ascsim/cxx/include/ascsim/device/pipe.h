@@ -104,6 +104,10 @@ public:
     }
     ASCSIM_INLINE void Reset() { Detail::PipeReset(); }
     ASCSIM_INLINE void Destroy() { Detail::PipeClose(); }
+    // What the vendor's CPU mode adds to an offset to make GetPhyAddr.
+    ASCSIM_INLINE uint8_t* GetBaseAddr(int8_t position) const {
+        return ascsim_current_core()->memories[Detail::kMemoryAt[position]];
+    }
     ASCSIM_INLINE void DestroyWithoutPipeAll() { Detail::PipeClose(false); }
 
     template <typename Queue>

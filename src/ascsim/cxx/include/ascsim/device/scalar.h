@@ -17,6 +17,12 @@ ASCSIM_INLINE constexpr uint32_t ConstCeil(uint32_t value, uint32_t divisor) {
 }
 ASCSIM_INLINE constexpr uint32_t Ceil(uint32_t value, uint32_t divisor) { return DivCeil(value, divisor); }
 
+// The elements in a block of 32 bytes.
+template <typename T>
+constexpr int32_t AuxGetC0Size() {
+    return 256 / SizeOfBits<T>::value;
+}
+
 template <int kBit>
 constexpr int64_t GetBitCount(uint64_t value) {
     return __builtin_popcountll(kBit ? value : ~value);

@@ -21,6 +21,7 @@ constexpr uint32_t GetRuntimeUBSize() { return TOTAL_UB_SIZE; }
 // A workspace starts with a part for the vendor's libraries, and the user's part follows.
 inline void SetSysWorkspaceForce(uint8_t* workspace) { Detail::systemWorkspace = workspace; }
 inline void SetSysWorkSpacePtr(uint8_t* workspace) { SetSysWorkspaceForce(workspace); }
+inline void SetSysWorkSpace(uint8_t* workspace) { SetSysWorkspaceForce(workspace); }
 inline uint8_t* GetSysWorkSpacePtr() { return Detail::systemWorkspace; }
 #ifdef ASCSIM_OPERATOR
 // An operator's entry has set the workspace, and hands its kernel the user's part.
@@ -45,6 +46,16 @@ ASCSIM_INLINE void WriteGmByPassDCache(T* address, PrimT<T> value) {
     word.SetValue(0, value);
     DataCacheCleanAndInvalid<T, CacheLine::SINGLE_CACHE_LINE>(word);
 }
+
+enum class EngineType : int32_t { AIC = 1, AIV = 2 };
+
+template <EngineType kEngine, auto kFunction, typename... Arguments>
+ASCSIM_INLINE void Async(Arguments... arguments) {
+    if constexpr (g_coreType == static_cast<int>(kEngine)) kFunction(arguments...);
+}
+
+// Tells the vendor's checker the size of a buffer. Here every buffer's size is known.
+inline void OOMCheckAddrRange(const void*, uint64_t) {}
 
 template <PipeMode kMode>
 class GroupBarrier {

@@ -85,6 +85,65 @@ ASCSIM_INLINE void Concat(LocalTensor<T>& concat, const LocalTensor<T>& src, con
 #endif
 }
 
+// The scalar's type may be named as well, for a tensor whose type is a TensorTrait.
+#define ASCSIM_TYPED_SCALAR(Name)                                                                           \
+    template <typename T, typename U, bool isSetMask = true>                                                \
+    ASCSIM_INLINE std::enable_if_t<std::is_same_v<PrimT<T>, U>> Name(                                       \
+        const LocalTensor<T>& dst, const LocalTensor<T>& src, const std::remove_cv_t<U>& scalar,            \
+        int64_t count) {                                                                                    \
+        Name<T, isSetMask>(dst, src, scalar, count);                                                        \
+    }                                                                                                       \
+    template <typename T, typename U, bool isSetMask = true, typename Mask>                                 \
+    ASCSIM_INLINE std::enable_if_t<std::is_same_v<PrimT<T>, U>> Name(                                       \
+        const LocalTensor<T>& dst, const LocalTensor<T>& src, const std::remove_cv_t<U>& scalar, Mask mask, \
+        int64_t repeats, const UnaryRepeatParams& params) {                                                 \
+        Name<T, isSetMask>(dst, src, scalar, mask, repeats, params);                                        \
+    }
+#pragma ascsim if_named Adds
+ASCSIM_TYPED_SCALAR(Adds)
+#pragma ascsim end
+#pragma ascsim if_named Muls
+ASCSIM_TYPED_SCALAR(Muls)
+#pragma ascsim end
+#pragma ascsim if_named Maxs
+ASCSIM_TYPED_SCALAR(Maxs)
+#pragma ascsim end
+#pragma ascsim if_named Mins
+ASCSIM_TYPED_SCALAR(Mins)
+#pragma ascsim end
+#pragma ascsim if_named LeakyRelu
+ASCSIM_TYPED_SCALAR(LeakyRelu)
+#pragma ascsim end
+#pragma ascsim if_named ShiftLeft
+ASCSIM_TYPED_SCALAR(ShiftLeft)
+#pragma ascsim end
+#pragma ascsim if_named ShiftRight
+ASCSIM_TYPED_SCALAR(ShiftRight)
+#pragma ascsim end
+#undef ASCSIM_TYPED_SCALAR
+
+#pragma ascsim if_named AddDeqRelu
+template <bool isSetMask, typename Mask>
+ASCSIM_INLINE void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0,
+                              const LocalTensor<int32_t>& src1, Mask mask, int64_t repeats,
+                              const BinaryRepeatParams& params) {
+    AddDeqRelu<half, int32_t, isSetMask>(dst, src0, src1, mask, repeats, params);
+}
+#pragma ascsim end
+
+#if ASCSIM_ARCH == 3510
+#pragma ascsim if_named WholeReduceSum
+// The sum of 16-bit integers has 32 bits.
+template <typename T, bool isSetMask = true, typename U, typename Mask>
+ASCSIM_INLINE std::enable_if_t<!std::is_same_v<T, U>> WholeReduceSum(const LocalTensor<U>& dst,
+                                                                     const LocalTensor<T>& src, Mask mask,
+                                                                     int64_t repeats, int64_t dstRep,
+                                                                     int64_t srcBlk, int64_t srcRep) {
+    ReduceRepeat<ReduceType::SUM, U, T, isSetMask>(dst, src, mask, repeats, dstRep, srcBlk, srcRep);
+}
+#pragma ascsim end
+#endif
+
 #pragma ascsim if_named BinaryDefaultType
 // On the 950 the scalar may come first or lie in a tensor. Callers that pass a BinaryConfig, to say which,
 // give this in place of the element type.
