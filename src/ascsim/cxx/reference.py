@@ -37,6 +37,12 @@ def _public(names: Iterable[str]) -> list[str]:
     return [name for name in shown if not name.startswith(("_", "Detail::"))]
 
 
+def _cxx_names(item: Instruction) -> Sequence[str]:
+    """A high-level API that a header wraps has its public name as its label."""
+    wrapped = any(name.startswith("adv.") for name in item.python_names) and not _public(item.cxx_names)
+    return [item.label] if wrapped and not item.label.startswith("adv.") else item.cxx_names
+
+
 def _code(names: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
@@ -55,7 +61,7 @@ def _support(overloads: Sequence[Instruction], arch: int) -> str:
 def _row(overloads: Sequence[Instruction]) -> str:
     docstring = next((item.function.__doc__ for item in overloads if item.function.__doc__), "")
     cells = [
-        _code(_public(name for item in overloads for name in item.cxx_names)),
+        _code(_public(name for item in overloads for name in _cxx_names(item))),
         _code(_public(name for item in overloads for name in item.python_names)),
         docstring.partition("\n")[0].replace("|", "\\|").replace("*", "\\*").replace("<", "\\<"),
         *(_support(overloads, arch) for arch in _CHIPS),
@@ -66,7 +72,7 @@ def _row(overloads: Sequence[Instruction]) -> str:
 def _lines() -> Iterator[str]:
     families: dict[str, dict[str, list[Instruction]]] = {family: {} for family in _FAMILIES}
     for item in instructions():
-        if names := _public((*item.cxx_names, *item.python_names)):
+        if names := _public((*_cxx_names(item), *item.python_names)):
             family = item.function.__module__.split(".")[2]
             families.setdefault(family, {}).setdefault(names[0], []).append(item)
     yield _INTRODUCTION

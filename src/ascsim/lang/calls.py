@@ -15,10 +15,16 @@ from typing import Any
 
 from ascsim.engine.library import kernel_library
 from ascsim.engine.sites import CODE_SITES, site_at
-from ascsim.isa.signature import ArrayKind
+from ascsim.isa.signature import ArrayKind, TensorKind
 from ascsim.isa.sync.flags import PipeID
 from ascsim.lang.core import Stop, running
-from ascsim.lang.overloads import fitting_overloads, forms_of, overloads_named
+from ascsim.lang.overloads import (
+    elements_agree,
+    fitting_overloads,
+    forms_of,
+    overloads_named,
+    tensor_elements,
+)
 from ascsim.lang.packing import Packer
 
 # Generated code names its own things with a leading underscore, to keep clear of parameters' names.
@@ -85,7 +91,8 @@ class _Function:
     def _case(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> str:
         arch = running.target.chip.arch
         fitting = fitting_overloads(self._name, arguments, keywords)
-        overload = next((o for o in fitting if arch in o.instruction.archs), fitting[0])
+        elements = {o: tensor_elements(o, arguments, keywords) for o in fitting}
+        overload = max(fitting, key=lambda o: (arch in o.instruction.archs, elements_agree(elements[o])))
         positional = [parameter.name for parameter in overload.parameters[: len(arguments)]]
         given = {**dict(zip(positional, arguments, strict=True)), **keywords}
         packer = Packer(overload)
@@ -100,6 +107,11 @@ class _Function:
         for parameter in overload.parameters:
             if isinstance(parameter.kind, ArrayKind) and (name := parameter.name) in given:
                 types.append(f"_len({name}) and _type({name}[0]) is {self._constant(type(given[name][0]))}")
+        if len(set(elements.values())) > 1:  # the tensors' types choose among the overloads
+            tensors = (
+                p.name for p in overload.parameters if isinstance(p.kind, TensorKind) and p.name in given
+            )
+            types += (f"{name}.dtype is {self._constant(given[name].dtype)}" for name in tensors)
         if len({tuple(o.instruction.archs) for o in fitting}) > 1:
             types.append(f"_running.target.chip.arch == {arch}")
         defaults = [

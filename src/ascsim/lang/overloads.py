@@ -78,6 +78,27 @@ def fitting_overloads(name: str, arguments: tuple[Any, ...], keywords: dict[str,
     raise TypeError(f"{name} cannot take ({', '.join(described)}). Its forms are:\n{forms_of(name)}")
 
 
+def tensor_elements(
+    overload: Overload, arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> tuple[tuple[str | DataType, DataType], ...]:
+    """For each tensor of a call, its declared element (a type, or a type parameter) and its actual one."""
+    declared = {parameter.name: parameter.kind for parameter in overload.parameters}
+    given = {**dict(zip(declared, arguments, strict=False)), **keywords}
+    return tuple(
+        (kind.element, value.dtype)
+        for name, value in given.items()
+        if isinstance(kind := declared[name], kinds.TensorKind)
+    )
+
+
+def elements_agree(elements: tuple[tuple[str | DataType, DataType], ...]) -> bool:
+    bound: dict[str, DataType] = {}
+    return all(
+        actual is (bound.setdefault(declared, actual) if isinstance(declared, str) else declared)
+        for declared, actual in elements
+    )
+
+
 def forms_of(name: str) -> str:
     forms = (
         ", ".join(parameter.name for parameter in overload.parameters) for overload in overloads_named(name)

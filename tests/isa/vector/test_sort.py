@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from isa.vector.bench import numbers, run, verdict
+from kernels import ub
 
 import ascsim.lang as asc
 
@@ -32,7 +33,12 @@ def test_groups_of_32_are_sorted_and_then_merged(dtype):
 
 def test_a_full_sort():
     out, scores = np.zeros(192, "f4"), numbers("f4", 96)
-    run(lambda d, x, i, work: asc.sort(d, x, i, work, 3), out, scores, np.arange(96, dtype="u4"), out.copy())
+    run(
+        lambda d, x, i: asc.sort(d, x, i, ub(asc.float32, 4096, 192), 3),
+        out,
+        scores,
+        np.arange(96, dtype="u4"),
+    )
     np.testing.assert_array_equal(out.view("u4")[1::2], descending(scores))
 
 

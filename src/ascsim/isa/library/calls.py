@@ -131,9 +131,16 @@ def check_overlap(plan: Plan, rule: InPlace, dst: View, *sources: View) -> None:
         if rule is InPlace.WRONG or dst.span()[0] != source.span()[0]:
             require_apart(plan, dst, source)
         elif rule is InPlace.SUSPECT:
+            advise_apart(plan, dst, source)
+
+
+def advise_apart(plan: Plan, dst: View, *sources: View) -> None:
+    """For an overlap that the manual forbids, but whose harm depends on the chip's order of work."""
+    for source in sources:
+        if spans_meet(dst, source):
             plan.note(
                 "overlap",
-                f"{dst.tensor.name} is {source.tensor.name}, which the manual does not allow",
+                f"{dst.tensor.name} overlaps {source.tensor.name}, which the manual does not allow",
                 f"give {dst.tensor.name} a buffer of its own",
                 "warning",
             )

@@ -248,6 +248,8 @@ def welford_finalize(
     """Joins the lanes of WelfordUpdate into one mean and one variance."""
     require_range("abLength", para.ab_length, 1, 1 << 31)
     require_blocks("abLength", para.ab_length, input_mean)
+    if config.is_correction and plan.chip.arch != ARCH_950:
+        raise unsupported(f"on {plan.chip.soc} isCorrection must be false")
     with working(plan, scratch, para.ab_length * t.float32.size):
         means, squares = (load(plan, in_ub(each, para.ab_length)) for each in (input_mean, input_variance))
         samples = _samples(plan, counts, para)

@@ -4,7 +4,16 @@ from dataclasses import dataclass
 
 from ascsim.isa import dtypes as t
 from ascsim.isa.faults import bad_argument, require_range
-from ascsim.isa.library.calls import USUAL, Flag, Scratch, in_ub, library, require_blocks, working
+from ascsim.isa.library.calls import (
+    USUAL,
+    Flag,
+    Scratch,
+    advise_apart,
+    in_ub,
+    library,
+    require_blocks,
+    working,
+)
 from ascsim.isa.library.formula import Array, load
 from ascsim.isa.library.tilings import (
     BatchNormTiling,
@@ -20,6 +29,8 @@ from ascsim.isa.symbolic import Int, round_up
 from ascsim.isa.tensor_attributes import DataFormat
 from ascsim.isa.vector.support import FLOATS, since
 from ascsim.isa.views import BLOCK_BYTES, Scalar, Tensor, View
+
+_DEEP_NORM_LENGTH = 2040
 
 
 def _require_tiling(*extents: Int) -> None:
@@ -132,8 +143,11 @@ def deep_norm(
     is_reuse_source: Flag = False,
     is_basic_block: Flag = False,
 ) -> None:
-    """LayerNorm of alpha * src + gx, with each row's mean and variance."""
+    """LayerNorm of alpha * src + gx, with each row's mean and variance (which the manual calls rstd)."""
     rows = _Rows.of(plan, src, tiling)
+    require_range("hLength", rows.stored, 1, _DEEP_NORM_LENGTH)
+    if not is_reuse_source:
+        advise_apart(plan, rows.matrix(dst), rows.matrix(src))
     with working(plan, scratch, rows.scratch_bytes) as workspace:
         x = load(plan, rows.matrix(src)) * load(plan, alpha) + load(plan, rows.matrix(gx))
         rows.normalize(x, gamma, beta, epsilon, (dst, mean, variance))

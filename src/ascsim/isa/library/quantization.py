@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 
 from ascsim.chips import Pipe
 from ascsim.isa import dtypes as t
-from ascsim.isa.faults import bad_argument, require_multiple, require_range
+from ascsim.isa.faults import bad_argument, require_multiple, require_range, unsupported
 from ascsim.isa.library.calls import (
     Count,
     Deduced,
@@ -14,6 +14,7 @@ from ascsim.isa.library.calls import (
     Float,
     Int32s,
     Scratch,
+    advise_apart,
     in_ub,
     library,
     require_blocks,
@@ -26,6 +27,7 @@ from ascsim.isa.plan import Plan
 from ascsim.isa.signature import (
     I32,
     U32,
+    CxxValue,
     Forms,
     Local,
     LocalU,
@@ -40,6 +42,7 @@ from ascsim.isa.signature import (
     struct,
 )
 from ascsim.isa.symbolic import Int, ceil_div, round_up
+from ascsim.isa.target import ARCH_910A
 from ascsim.isa.vector.cast import ROUNDINGS, RoundMode
 from ascsim.isa.vector.support import FLOAT4S, FLOATS, since
 from ascsim.isa.vector.tables import unpack_fields
@@ -47,6 +50,10 @@ from ascsim.isa.views import BLOCK_BYTES, Scalar, Tensor, View
 
 BYTE_FLOATS = (t.hifloat8, t.float8_e5m2, t.float8_e4m3)
 MX_GROUP = 32
+
+
+def _stored(tensor: Tensor, rows: Int, length: Int) -> View:
+    return in_ub(tensor, rows, length if tensor.dtype.bits >= 8 else length // 2)
 
 
 def read_narrow(plan: Plan, src: Tensor, rows: Int, length: Int) -> Array:
@@ -163,6 +170,8 @@ def quant(
     count = src.size if affine.count is None else affine.count
     length = count if affine.channels is None else affine.channels
     if affine.channels is not None:
+        if plan.chip.arch == ARCH_910A:
+            raise unsupported(f"{plan.chip.soc} takes one scale for the whole tensor")
         require_range("scaleCount", length, 1, 1 << 31)
         require_multiple("scaleCount", length, BLOCK_BYTES)
         if count % length:
@@ -236,10 +245,11 @@ def dequant(
     single = mode is DeQuantMode.DEQUANT_WITH_SINGLE_ROW
     if single and (rows == 1) & (length % per_block == 0) & (stored % length == 0):
         rows, stored = stored // length, length
+    source, out = rows_of(src, rows, length, stored), rows_of(dst, rows, length, round_up(stored, per_block))
+    advise_apart(plan, out, source)
     with working(plan, scratch, BLOCK_BYTES):
         scales = read_scales(plan, in_ub(scale, length) if isinstance(scale, Tensor) else scale)
-        values = load(plan, rows_of(src, rows, length, stored)) * scales
-        values.store(rows_of(dst, rows, length, round_up(stored, per_block)))
+        (load(plan, source) * scales).store(out)
 
 
 @library(_DEQUANT_TYPES, "AscendDequant", "dequant")
@@ -266,7 +276,7 @@ def _dequant_counted(
 @aggregate
 @struct
 class AntiQuantShapeInfo:
-    """If these are 0, the shapes follow from the tensors' sizes."""
+    """If these are 0, the shapes follow from the scale's ShapeInfo, or else from its size."""
 
     offset_height: U32 = 0
     offset_width: U32 = 0
@@ -303,6 +313,9 @@ _ANTI_QUANT_TYPES = since(
     a2=[(wide, narrow) for wide in _HALVES for narrow in (t.int8, t.int4)],
     v950=[(wide, narrow) for wide in _HALVES for narrow in (*BYTE_FLOATS, *FLOAT4S)],
 )
+_ScaleShape: TypeAlias = Annotated[
+    AntiQuantShapeInfo, CxxValue("::AscendC::Detail::ScaleShapeOr(shape_info_, scale_, 0)")
+]
 _UNSHAPED = AntiQuantShapeInfo()
 
 
@@ -314,7 +327,7 @@ def anti_quant(
     affine: _AntiQuantForms,
     scratch: Scratch,
     k: U32,
-    shape_info: AntiQuantShapeInfo = _UNSHAPED,
+    shape_info: _ScaleShape = _UNSHAPED,
     is_transpose: Flag = False,
 ) -> None:
     """dst = scale * (src + offset), for weights [K, N], or transposed [N, K], in groups along K."""
@@ -331,6 +344,7 @@ def anti_quant(
         group = MX_GROUP if operand.dtype is t.float8_e8m0 else k // groups
         return by_group(plan, operand, rows, length, group, is_transpose)
 
+    advise_apart(plan, in_ub(dst, rows, length), _stored(src, rows, length))
     with working(plan, scratch, BLOCK_BYTES if dst.dtype is t.bfloat16 else None):
         x = read_narrow(plan, src, rows, length)
         if affine.offset is not None:

@@ -14,6 +14,7 @@ from ascsim.isa.library.calls import (
     USUAL,
     Flag,
     Scratch,
+    advise_apart,
     bytes_of,
     in_ub,
     library,
@@ -53,6 +54,25 @@ class ReducePattern(IntEnum):
     RA = 1
 
 
+def _row_pitch(plan: Plan, src: Tensor, shape: _Shape, padded: bool) -> Int:
+    rows, length = shape
+    stored = round_up(length, BLOCK_BYTES // src.dtype.size)
+    if (stored == length) | (rows == 1):
+        return length
+    if plan.chip.arch == ARCH_950:
+        if padded:
+            plan.note(
+                "bad-argument",
+                f"{plan.chip.soc} ignores srcInnerPad, and takes the rows to be {length} elements apart",
+                "pass false for dense rows; for padded ones, count the padding in srcShape",
+                "warning",
+            )
+        return length
+    if not padded:
+        raise unsupported(f"on {plan.chip.soc} rows must be padded to whole blocks, with srcInnerPad")
+    return stored
+
+
 def _declare(name: str, summary: str, types: Types, fold: Callable[[Array, int], Array]) -> None:
     def function(
         plan: Plan,
@@ -67,17 +87,14 @@ def _declare(name: str, summary: str, types: Types, fold: Callable[[Array, int],
         rows, length = src_shape
         require_range("srcShape[0]", rows, 1, 1 << 31)
         require_range("srcShape[1]", length, 1, 1 << 31)
-        stored = round_up(length, BLOCK_BYTES // src.dtype.size)
-        if not src_inner_pad:
-            if plan.chip.arch != ARCH_950 and stored != length:
-                raise unsupported(f"on {plan.chip.soc} rows must be padded to whole blocks, with srcInnerPad")
-            stored = length
-        source, axis = rows_of(src, rows, length, stored), int(pattern is ReducePattern.AR)
+        source = rows_of(src, rows, length, _row_pitch(plan, src, src_shape, src_inner_pad))
+        axis = int(pattern is ReducePattern.AR)
+        out = in_ub(dst, rows, 1) if axis else in_ub(dst, 1, length)
+        advise_apart(plan, out, source)
         # Only the steps of a long reduction need somewhere to go.
         long = not is_reuse_source and (length * src.dtype.size > REPEAT_BYTES if axis else rows > 2)
         with working(plan, scratch, length * src.dtype.size // 2 if long else None) as workspace:
-            result = fold(widened(plan, source), axis)
-            result.store(in_ub(dst, *result.view.shape))
+            fold(widened(plan, source), axis).store(out)
             workspace.spoiled = [source] if is_reuse_source else []
 
     function.__name__, function.__doc__ = f"reduce_{name}", f"{summary} of each row (AR) or column (RA)."
@@ -136,8 +153,10 @@ def sum_(
     is_basic_block: Flag = False,
 ) -> None:
     """The sum of each row, by a binary tree in the rows' own type."""
+    source, out = params.rows(src), in_ub(dst, params.outter, 1)
+    advise_apart(plan, out, source)
     with working(plan, scratch, params.scratch_bytes(src.dtype)):
-        exact(plan, params.rows(src)).sum().store(in_ub(dst, params.outter, 1))
+        exact(plan, source).sum().store(out)
 
 
 @library(USUAL, "Detail::RowMeans", label="Mean")
@@ -145,9 +164,11 @@ def mean(
     plan: Plan, dst: Local, src: Local, scratch: Scratch, params: SumParams, in_float: Flag = False
 ) -> None:
     """The mean of each row. Its sum is in the rows' own type, or in float."""
+    source, out = params.rows(src), in_ub(dst, params.outter, 1)
+    advise_apart(plan, out, source)
     with working(plan, scratch, params.scratch_bytes(src.dtype)):
-        total = (load if in_float else exact)(plan, params.rows(src)).sum().astype(t.float32)
-        (total / number(plan, params.n)).store(in_ub(dst, params.outter, 1))
+        total = (load if in_float else exact)(plan, source).sum().astype(t.float32)
+        (total / number(plan, params.n)).store(out)
 
 
 @library(since(v310p=[t.int16]))
@@ -163,6 +184,7 @@ def reduce_xor_sum(
     """The sum of src0 ^ src1, saturated."""
     require_range("calCount", count, 1, 1 << 31)
     first, second = in_ub(src0, count), in_ub(src1, count)
+    advise_apart(plan, in_ub(dst, 1), first, second)
     with working(plan, scratch, bytes_of(first)) as workspace:
         total = (exact(plan, first) ^ exact(plan, second)).astype(t.int64).sum()
         total.store(in_ub(dst, 1), Mode(saturate=True))
@@ -219,6 +241,8 @@ def cum_sum(
     """The running sums along the rows or down the columns, and optionally their last row again."""
     require_range("outter", info.outter, 1, 1 << 31)
     require_blocks("inner", info.inner, src)
+    if config.algorithm is CumSumAlgorithm.CUMSUM_ALGORITHM_SKLANSKY and plan.chip.arch != ARCH_950:
+        raise unsupported(f"{plan.chip.soc} does not have {config.algorithm.name}")
     source = in_ub(src, info.outter, info.inner)
     with working(plan, scratch, bytes_of(source) if config.is_last_axis else None):
         totals = _running_sums(load(plan, source), int(config.is_last_axis))

@@ -18,13 +18,13 @@ from ascsim.isa.library.calls import (
 from ascsim.isa.library.formula import exact
 from ascsim.isa.library.tilings import PadTiling, UnPadTiling
 from ascsim.isa.plan import Plan
-from ascsim.isa.signature import I32, U16, ArrayKind, IntKind, Local, struct
+from ascsim.isa.signature import I32, U16, ArrayKind, IntKind, Local, Template, struct
 from ascsim.isa.symbolic import Int, round_up
-from ascsim.isa.target import ARCH_950
+from ascsim.isa.target import ARCH_310P, ARCH_950
 from ascsim.isa.vector.support import FLOAT8S, FLOATS, INT8S, WORDS, since
 from ascsim.isa.views import BLOCK_BYTES, Scalar
 
-_MAX_RANK, _MAX_AXES = 9, 6
+_MAX_RANK, _MAX_AXES, _ANY_AXIS = 9, 6, -1
 # The extents, and then zeros.
 _Shape: TypeAlias = Annotated[tuple[Int, ...], ArrayKind(IntKind(32), _MAX_RANK)]
 _LISTED = (*INT8S, *FLOATS)
@@ -47,13 +47,26 @@ def _joined_axes(dst_shape: tuple[Int, ...], src_shape: tuple[Int, ...]) -> list
     return runs
 
 
+def _require_axis(axis: int, runs: list[tuple[Int, bool]]) -> None:
+    """The axis is all that chips before the 950 go by, unless the source is a single element."""
+    repeated = int(runs[1][1])
+    if axis != repeated and runs[1 - repeated][0] > 1:
+        raise bad_argument(f"axis is {axis}, but the shapes differ along axis {repeated}")
+
+
 @library(
     since(v310p=(*INT8S, *WORDS, t.bfloat16), v950=(*NUMBERS, *FLOAT8S, t.bool_)),
     "Detail::BroadcastTo",
     label="Broadcast",
 )
 def broadcast(
-    plan: Plan, dst: Local, src: Local, dst_shape: _Shape, src_shape: _Shape, scratch: Scratch
+    plan: Plan,
+    dst: Local,
+    src: Local,
+    dst_shape: _Shape,
+    src_shape: _Shape,
+    scratch: Scratch,
+    axis: Template[I32] = _ANY_AXIS,
 ) -> None:
     """Repeats src along the axes where it has one element."""
     runs = _joined_axes(dst_shape, src_shape)
@@ -64,8 +77,16 @@ def broadcast(
     if plan.chip.arch != ARCH_950:
         if src_shape[2] > 0:
             raise unsupported(f"on {plan.chip.soc} a shape has at most two axes")
+        if len(runs) == 2 and axis != _ANY_AXIS:
+            _require_axis(int(axis), runs)
         if [repeats for _, repeats in runs] == [True, False] and source.shape[1] > 1:
             require_blocks("srcShape[1]", source.shape[1], src)
+        if (
+            plan.chip.arch == ARCH_310P
+            and [repeats for _, repeats in runs] == [False, True]
+            and source.shape[0] > 1
+        ):
+            require_blocks("srcShape[0]", source.shape[0], src)
         if src.dtype not in _LISTED:
             message = f"the manual does not list {src.dtype} for {plan.chip.soc}"
             plan.note("unsupported", message, "reinterpret it as half or float", "warning")

@@ -13,6 +13,7 @@ from ascsim.isa.library.calls import (
     Deduced,
     Flag,
     Scratch,
+    advise_apart,
     in_ub,
     library,
     require_blocks,
@@ -223,6 +224,7 @@ def log_softmax(
 ) -> None:
     """The logarithm of each row's softmax, to base 10."""
     rows = Rows.of(plan, src, tiling, shape, is_data_format_nz)
+    advise_apart(plan, *(in_ub(tensor, rows.count, rows.stored) for tensor in (dst, src)))
     with working(plan, temp_buffer, rows.scratch_bytes):
         y, total, peak = _softmax(rows, src)
         rows.write(dst, y.log() * math.log10(math.e))

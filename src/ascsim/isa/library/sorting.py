@@ -130,6 +130,10 @@ def top_k(
         if src.dtype not in FLOATS:
             raise unsupported(f"{src.dtype} needs TopKAlgo::RADIX_SELECT")
         require_range("inner", info.inner, _GROUP, _GROUP if small else _MAX_INNER)
+    elif plan.chip.arch != ARCH_950:
+        raise unsupported(f"{plan.chip.soc} does not have TopKAlgo::RADIX_SELECT")
+    if small and is_has_finish:
+        raise unsupported("TOPK_NSMALL does not take isHasfinish")
     require_multiple("inner", info.inner, _GROUP)
     require_range("n", n, 1, info.inner)
     require_range("k", k, 1, n)
@@ -232,7 +236,7 @@ def _sort_with_indices(
     _sort(plan, views[:2], views[2:], config, is_reuse_source)
 
 
-@library(since(a2=FLOATS), "")
+@library(since(a2=FLOATS), "", label="Concat")
 def concat(plan: Plan, dst: Local, src: Local, tmp: Local, repeat_time: U8) -> None:
     """Prepares 16 scores a repeat for Sort, which from A2 on is to copy them."""
     plan.copy(Pipe.V, in_ub(dst, repeat_time * 16), in_ub(src, repeat_time * 16))

@@ -117,6 +117,7 @@ class ConfusionTransposeTiling:
     param1: U32 = 0
     param2: U32 = 0
     param3: U32 = 0
+    param4: U32 = 0
 
 
 @_tiling

@@ -81,6 +81,10 @@ def transpose(
     shape = (tiling.param0, tiling.param1, tiling.param2, tiling.param3)
     if shape[0] <= 0:
         raise bad_argument("the tiling has no shape", "fill it in with GetTransposeTilingInfo")
+    if tiling.param4 != 0:
+        raise unsupported("the tiling was written by hand", "fill it in with GetTransposeTilingInfo")
+    if src.dtype not in WORDS and transpose_type not in _PERMUTATIONS:
+        raise unsupported(f"{transpose_type.name} is not available for {src.dtype} in ascsim")
     with working(plan, scratch, FRACTAL_BYTES if transpose_type in _ATTENTION else None):
         if transpose_type is Type.TRANSPOSE_ND2ND_ONLY:
             require_multiple("the height", shape[0], _C0)
@@ -88,6 +92,7 @@ def transpose(
             _permute(plan, dst, in_ub(src, *shape[:2]), (1, 0))
         elif transpose_type in _PERMUTATIONS and plan.chip.arch == ARCH_950:
             source = in_ub(src, *shape[:3]) if shape[2] > 0 else in_ub(src, 1, *shape[:2])
+            require_apart(plan, in_ub(dst, *source.shape), source)
             _permute(plan, dst, source, _PERMUTATIONS[transpose_type])
         elif transpose_type in _ATTENTION:
             given, wanted, nz = _ATTENTION[transpose_type]

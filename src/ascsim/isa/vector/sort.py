@@ -225,6 +225,8 @@ def sort(
     """Sorts 32 scores a repeat with their indices into records: all together, or each repeat by itself."""
     groups, length = (1, repeat_time * 32) if is_full_sort else (repeat_time, 32)
     _sort_records(plan, dst, concat, index, groups, length)
+    if is_full_sort and repeat_time > 1:  # the merges pass through tmp
+        plan.poison(Pipe.V, tmp.expect(Memory.UB).view((length * RECORD_BYTES,), dtype=t.uint8))
 
 
 @vector(_RECORD_TYPES)

@@ -26,7 +26,9 @@
 
 // clang-format off
 namespace AscendC {
-enum class ReducePattern : uint32_t { AR, RA };
+enum class ReducePattern : uint32_t {  // the instructions take only the first two
+    AR, RA, R, ARA, ARAR, ARARA, ARARAR, ARARARA, ARARARAR, ARARARARA, RAR, RARA, RARAR, RARARA, RARARAR, RARARARA
+};
 enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 enum class TopKAlgo { RADIX_SELECT, MERGE_SORT };
 enum class TopKOrder { UNSET, LARGEST, SMALLEST };
@@ -56,6 +58,18 @@ template <typename Shape, typename Tensor>
         shape.srcK *= info.shape[info.shapeDim - 4];
         shape.srcM /= info.shape[info.shapeDim - 4];
     }
+    return shape;
+}
+
+// Likewise for AscendAntiQuant's scales, which may instead be one number.
+template <typename Shape, typename Scale>
+[[gnu::always_inline]] inline Shape ScaleShapeOr(Shape shape, const Scale&, long) { return shape; }
+template <typename Shape, typename Tensor, typename = decltype(Tensor::shapeInfo_)>
+[[gnu::always_inline]] inline Shape ScaleShapeOr(Shape shape, const Tensor& scale, int) {
+    const auto& info = scale.shapeInfo_;
+    if (info.shapeDim != 2) return shape;
+    if (!shape.scaleHeight) shape.scaleHeight = info.shape[0];
+    if (!shape.scaleWidth) shape.scaleWidth = info.shape[1];
     return shape;
 }
 }  // namespace Detail

@@ -44,14 +44,14 @@ struct BroadcastTiling {
 };
 
 namespace Detail {
-template <typename T, typename... Scratch>
+template <int32_t kAxis, typename T, typename... Scratch>
 ASCSIM_INLINE void BroadcastAxes(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                                  const uint32_t* dstShape, const uint32_t* srcShape, uint32_t rank,
                                  const Scratch&... scratch) {
     uint32_t wanted[9] = {}, given[9] = {};
     if (rank < 1 || rank > 9) ascsim_fail("bad-argument", "Broadcast: the rank is outside [1, 9]");
     for (uint32_t axis = 0; axis < rank; ++axis) wanted[axis] = dstShape[axis], given[axis] = srcShape[axis];
-    BroadcastTo(dst, src, wanted, given, scratch...);
+    BroadcastTo<T, kAxis>(dst, src, wanted, given, scratch...);
 }
 }  // namespace Detail
 
@@ -60,7 +60,7 @@ ASCSIM_INLINE void BroadcastAxes(const LocalTensor<T>& dst, const LocalTensor<T>
     ASCSIM_INLINE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                     \
                             const uint32_t dstShape[dim], const uint32_t srcShape[dim],               \
                             const Scratch&... scratch) {                                              \
-        Detail::BroadcastAxes(dst, src, dstShape, srcShape, dim, scratch...);                         \
+        Detail::BroadcastAxes<axis>(dst, src, dstShape, srcShape, dim, scratch...);                   \
     }
 ASCSIM_BROADCAST(Broadcast)
 ASCSIM_BROADCAST(BroadCast)
@@ -74,7 +74,7 @@ ASCSIM_INLINE void GetBroadcastTilingInfo(uint32_t rank, const uint32_t*, const 
 template <typename T, int constRank = -1, uint32_t* = nullptr, uint32_t* = nullptr, bool = false>
 ASCSIM_INLINE void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape,
                              const uint32_t* srcShape, BroadcastTiling* tiling) {
-    Detail::BroadcastAxes(dst, src, dstShape, srcShape, tiling->rank);
+    Detail::BroadcastAxes<-1>(dst, src, dstShape, srcShape, tiling->rank);
 }
 #pragma ascsim end
 
