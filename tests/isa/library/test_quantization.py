@@ -107,6 +107,13 @@ def test_quantize_to_fp8(dtype):
     assert_array_equal(y.astype("f4"), (x * 3).astype(dtype).astype("f4"))
 
 
+def test_a_rounding_that_int8_lacks_falls_back_on_ties_to_even():
+    x, y = np.arange(32, dtype="f4") / 2, np.zeros(32, "i1")
+    config = adv.QuantizeConfig(round_mode=asc.RoundMode.CAST_HYBRID)
+    run(lambda y, x: adv.quantize(y, x, 1.0, 0.0, adv.QuantizeParams(1, 32), config), y, x, chip="950")
+    assert_array_equal(y, np.rint(x))
+
+
 def test_fp4_there_and_back_with_shared_exponents():
     x, y = numbers("f2", (2, 64), -3, 3), np.zeros((2, 64), "f2")
     exponents = np.array([[1, 4], [0.5, 2]]).astype(ml_dtypes.float8_e8m0fnu)

@@ -21,12 +21,18 @@ CALLS = {
         lambda y, x, m, n: adv.reduce_mean(y, x, (m, n - 3), True, adv.ReducePattern.AR),
         lambda x: x[:, :-3].mean(1),
     ),
-    "column sums": (lambda y, x, m, n: adv.reduce_sum(y, x, (m, n), True, adv.ReducePattern.RA), lambda x: x.sum(0)),
+    "column sums": (
+        lambda y, x, m, n: adv.reduce_sum(y, x, (m, n), True, adv.ReducePattern.RA),
+        lambda x: x.sum(0),
+    ),
     "running sums": (
         lambda y, x, m, n: adv.cum_sum(y, y, x, adv.CumSumInfo(m, n), adv.CumSumConfig()),
         lambda x: x.cumsum(1),
     ),
-    "rows repeated": (lambda y, x, m, n: adv.broadcast(y, x, (m, n), (1, n)), lambda x: np.tile(x[0], len(x))),
+    "rows repeated": (
+        lambda y, x, m, n: adv.broadcast(y, x, (m, n), (1, n)),
+        lambda x: np.tile(x[0], len(x)),
+    ),
     "columns repeated": (
         lambda y, x, m, n: adv.broadcast(y, x, (m, n), (m, 1)),
         lambda x: x.ravel()[: len(x)].repeat(x.shape[1]),
