@@ -114,4 +114,7 @@ def test_killing_the_command_leaves_no_process(command):
     with subprocess.Popen([*command, "spin"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         process.kill()
-        assert process.communicate(timeout=60) == (b"", b"")
+        # The pipes close only when the program has ended too. If it was asking for a plan, it says so.
+        output, errors = process.communicate(timeout=60)
+    assert output == b""
+    assert errors == b"" or b"translator has ended" in errors

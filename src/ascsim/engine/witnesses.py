@@ -107,8 +107,8 @@ class Witness:
             spellings = [
                 name.rpartition("::")[2] for name in instruction.cxx_names + instruction.python_names
             ]
-            call = re.search(rf"\b(?:{'|'.join(map(re.escape, spellings))})\s*(?:<[^()]*>)?\s*\(", text)
-            arguments = _arguments(text[call.end() :]) if call else []
+            _, *calls = re.split(rf"\b(?:{'|'.join(map(re.escape, spellings))})\s*(?:<[^()]*>)?\s*\(", text)
+            arguments = _arguments(calls[0]) if len(calls) == 1 else []
             if self.argument < len(arguments) and (
                 name := _PLAIN_OPERAND.fullmatch(arguments[self.argument])
             ):

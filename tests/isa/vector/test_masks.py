@@ -32,6 +32,12 @@ def test_a_count_resets_the_mask_and_its_mode_before_the_950(chip, filled):
     assert np.count_nonzero(y) == filled
 
 
+def test_a_mask_wider_than_a_repeat_is_clamped_with_a_warning():
+    x = np.zeros(128, "f4")
+    assert verdict(lambda x: asc.duplicate(x, 1, 128, 1, 1, 8), x) == ["warning[bad-argument]"]
+    np.testing.assert_array_equal(x, [1] * 64 + [0] * 64)
+
+
 def test_a_scalar_form_can_take_its_count_from_the_register():
     def body(x):
         asc.set_mask_count()

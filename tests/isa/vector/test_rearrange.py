@@ -89,6 +89,18 @@ def test_a_gather_past_its_source_is_out_of_bounds():
     assert verdict(lambda *tensors: asc.gather(*tensors, 0, 8), *arrays) == ["error[out-of-bounds]"]
 
 
+def test_offsets_that_count_elements_instead_of_bytes_are_misaligned():
+    arrays = np.zeros(8, "f4"), np.zeros(8, "f4"), np.arange(8, dtype="u4")
+    assert verdict(lambda *tensors: asc.gather(*tensors, 0, 8), *arrays) == ["error[misaligned]"]
+
+
+def test_a_gather_onto_its_own_table_is_a_warning():
+    def body(x, offsets):
+        asc.gather(x, x, offsets, 0, 8)
+
+    assert verdict(body, np.zeros(8, "f4"), np.zeros(8, "u4")) == ["warning[overlap]"]
+
+
 def test_gatherb_takes_whole_blocks():
     order, x, out = (
         np.random.default_rng(0).permutation(16),

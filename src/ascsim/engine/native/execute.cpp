@@ -1,5 +1,7 @@
 // Carries out a task that moves or computes data, with the checks around it.
 #include <cstring>
+#include <functional>
+#include <numeric>
 
 #include "definedness.h"
 #include "launch.h"
@@ -31,6 +33,12 @@ std::vector<uint32_t> ReadOffsets(Core& core, Task& task) {
     if (table.high > size)
         core.Fail({global ? "outside-array" : "outside-memory", {core.At(task, index)}, {size}});
     if (table.high > table.limit) core.Report({"outside-buffer", {core.At(task, index)}, {table.limit}});
+    const uint32_t within = SizeOf(table.view.type) - 1;
+    if (std::accumulate(offsets.begin(), offsets.end(), uint32_t{0}, std::bit_or<>()) & within) {
+        const auto first =
+            std::find_if(offsets.begin(), offsets.end(), [&](uint32_t at) { return at & within; });
+        core.Report({"misaligned-offset", {core.At(task, index)}, {*first, within + 1}});
+    }
     return offsets;
 }
 

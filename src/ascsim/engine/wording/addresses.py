@@ -62,6 +62,13 @@ def _misaligned(raw: Raw) -> Draft:
     )
 
 
+@words("misaligned-offset")
+def _misaligned_offset(raw: Raw) -> Draft:
+    at, (offset, size) = raw.first, raw.numbers
+    message = f"{at.instruction} has the offset {offset}, which falls inside an element of {size} bytes"
+    return Draft("misaligned", message, [at.access], f"offsets count bytes: multiply each index by {size}")
+
+
 @words("no-neighbour")
 def _no_neighbour(raw: Raw) -> Draft:
     core = ("cube core", "vector core", "second vector core")[raw.numbers[0] - 1]

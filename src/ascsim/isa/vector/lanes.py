@@ -67,6 +67,11 @@ class Lanes:
             masks.write_mask(plan, low, high)
         else:
             require_range("mask", mask, 0, masks.MAX_COUNT)
+            if mask > width:
+                message = (
+                    f"mask is {mask}, but a repeat has {width} lanes of this type, so the rest is ignored"
+                )
+                plan.note("bad-argument", message, "use more repeats, or pass a count", "warning")
             masks.write_mask(plan, *masks.prefix_words(mask))
             return Coverage(width, self.repeats, minimum(mask, width))
         if counter:
