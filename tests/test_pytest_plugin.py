@@ -22,6 +22,11 @@ def test_follows_the_option(ascsim_device):
 def test_without_the_fixture():
     assert divide_by_zero[1]().chip == "Ascend910B3"
 
+@pytest.mark.ascsim(["Ascend910B2", "Ascend910B4"])
+@pytest.mark.parametrize("blocks", [1])
+def test_only_marked(request, blocks):
+    assert divide_by_zero[blocks]().chip in request.node.name
+
 @pytest.mark.ascsim("Ascend910B4", timing=True)
 def test_fails(ascsim_device):
     assert divide_by_zero[1]().duration_us == 0
@@ -58,8 +63,13 @@ def test_the_first_chip_is_the_default_devices(output):
     assert "test_without_the_fixture PASSED" in output
 
 
+def test_the_mark_needs_no_fixture(output):
+    assert output.count("test_only_marked[") == 2
+    assert "test_only_marked[Ascend910B2-1] PASSED" in output
+
+
 def test_a_failure_shows_the_findings_of_the_marked_device(output):
-    assert "1 failed, 3 passed" in output
+    assert "1 failed, 5 passed" in output
     section = output.partition("ascsim findings on Ascend910B4")[2]
     assert "warning[divide-by-zero]" in section
     assert "asc.div(x, x, x, 64)" in section

@@ -47,7 +47,18 @@ def _options(node: Any) -> dict[str, Any]:
     return options
 
 
+def _imply_device(node: Any, fixtures: list[str]) -> None:
+    """A marked test runs on its device whether or not it takes the fixture."""
+    if node.get_closest_marker("ascsim") and "ascsim_device" not in fixtures:
+        fixtures.append("ascsim_device")
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    _imply_device(item, getattr(item, "fixturenames", []))  # again, since parametrizing drops it
+
+
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    _imply_device(metafunc.definition, metafunc.fixturenames)
     if "ascsim_device" not in metafunc.fixturenames:
         return
     chips = _options(metafunc.definition).get("chip") or metafunc.config.stash[_CHIPS]
@@ -62,7 +73,8 @@ def ascsim_device(request: pytest.FixtureRequest) -> Iterator["Device"]:
 
     options = _options(request.node)
     chip = getattr(request, "param", None) or options.get("chip")
-    with Device(**options | {"chip": chip[0] if isinstance(chip, (list, tuple)) else chip}) as device:
+    options["chip"] = chip[0] if isinstance(chip, (list, tuple)) else chip
+    with Device(**options) as device:
         request.node.stash[_DEVICE] = device
         yield device
     del request.node.stash[_DEVICE]  # pytest keeps each test to the end, and launches hold their logs

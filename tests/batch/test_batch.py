@@ -91,6 +91,7 @@ def test_each_bad_job_costs_one_result(folder, tmp_path, request, where):
     assert {name: r["verdict"] for name, r in results.items()} == {n: v for n, (v, _) in JOBS.items()}
     assert (run.returncode, len(run.stdout.splitlines())) == (3, len(JOBS))
     assert {result["version"] for result in results.values()} == {1}
+    assert len({frozenset(result) for result in results.values()}) == 1
     assert results["first"]["duration_us"] > 0
     assert "a.cpp:2: error" in results["broken"]["error"]
     assert results["wrong"]["error"] == "'y' has 7 of 8 wrong; at [1] it is 3.0, not 1.0"
@@ -107,6 +108,16 @@ def test_a_worker_needs_none_of_the_submitters_files(tmp_path):
     shipped = {path: path.read_bytes() for path in files_of(job, folder)}
     shutil.rmtree(folder)
     result = supervise(Task(job, folder, shipped))
+    assert (result["verdict"], result["error"]) == ("pass", None)
+
+
+def test_an_operators_output_can_start_from_a_given_array():
+    x = {"values": [1, 2], "dtype": "float32"}
+    # The kernel writes two elements, and InferShape would have made room for no more.
+    inputs = {"x": x, "y": x, "z": {"fill": 7, "shape": [3], "dtype": "float32"}}
+    expected = [{"values": [3, 6, 7], "dtype": "float32"}]
+    job = Job("a", str(EXAMPLE), inputs=inputs, attributes={"alpha": 2}, expected=expected, timing=False)
+    result = supervise(Task(job, EXAMPLE, None))
     assert (result["verdict"], result["error"]) == ("pass", None)
 
 

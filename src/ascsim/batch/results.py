@@ -14,7 +14,9 @@ _OPENING = b'{"version": '
 
 
 def result(verdict: str, error: str | None = None, **fields: Any) -> Result:
-    return {"verdict": verdict, "error": error, "findings": [], "duration_us": None, "outputs": [], **fields}
+    """Every result has every field, so that a reader need not test for them."""
+    blank: Result = {"findings": [], "duration_us": None, "outputs": [], "seconds": 0.0, "output": ""}
+    return {"verdict": verdict, "error": error, **blank, **fields}
 
 
 class ResultsFile(AbstractContextManager["ResultsFile"]):

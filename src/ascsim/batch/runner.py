@@ -34,9 +34,9 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with os.fdopen(request, "rb") as stream:
         job, folder, root = pickle.load(stream)
-    with os.fdopen(reply, "w") as stream:
+    with os.fdopen(reply, "w") as replies:
         for outcome in _results(job, folder, root):
-            print(json.dumps(outcome), file=stream, flush=True)
+            print(json.dumps(outcome), file=replies, flush=True)
 
 
 def _results(job: Job, folder: Path, root: Path) -> Iterator[Result]:

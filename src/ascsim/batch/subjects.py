@@ -17,6 +17,7 @@ from ascsim.batch.values import compare, read_value
 from ascsim.cxx.flags import parse
 from ascsim.cxx.load import for_current_device, load, read_options
 from ascsim.cxx.operators import load_operator
+from ascsim.cxx.operators.call import UnknownShapeError
 from ascsim.cxx.program import build_program, run_program
 from ascsim.cxx.translator import Translator
 from ascsim.engine.arrays import unwritten
@@ -83,13 +84,28 @@ def _named(what: str, specs: Any, names: Sequence[str], places: Places) -> dict[
             values[name] = read_value(spec, places.path)
         except (ValueError, TypeError, OverflowError) as error:
             raise ValueError(f"{name!r} in {what!r}: {error}") from None
-        if what == "expected" and not isinstance(values[name], np.ndarray):
+        if what == "expected" and not all(isinstance(a, np.ndarray) for a in _members(name, values).values()):
             raise ValueError(f"{name!r} in 'expected' must be an array: a path, or an object with a dtype")
     return values
 
 
+def _members(name: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    """A value by its name, or those of a list as name[0], name[1] and so on."""
+    value = values[name]
+    return (
+        {f"{name}[{i}]": v for i, v in enumerate(value)}
+        if isinstance(value, list) and value
+        else {name: value}
+    )
+
+
 def _compared(job: Job, got: Mapping[str, Any], expected: Mapping[str, Any]) -> Outcome:
-    outputs = [compare(name, got[name], array, job.rtol, job.atol) for name, array in expected.items()]
+    outputs = []
+    for name in expected:
+        ours, theirs = _members(name, got), _members(name, expected)
+        if ours.keys() != theirs.keys():
+            raise ValueError(f"'expected' has ({', '.join(theirs)}), and the output is ({', '.join(ours)})")
+        outputs += [compare(each, ours[each], array, job.rtol, job.atol) for each, array in theirs.items()]
     problems = [f"'{output['name']}' {output['problem']}" for output in outputs if output["problem"]]
     verdict = "wrong" if problems else "pass" if expected else "ran"
     return Outcome(verdict, "\n".join(problems) or None, outputs)
@@ -97,14 +113,28 @@ def _compared(job: Job, got: Mapping[str, Any], expected: Mapping[str, Any]) -> 
 
 def _operator(job: Job, places: Places, building: dict[str, Any]) -> Callable[[], Outcome]:
     operator = load_operator(places.source(job.operator or "."), job.name, **building)
+    single = len(operator.outputs) == 1
+    if unknown := sorted(job.attributes.keys() - operator.attributes):
+        declared = ", ".join(operator.attributes)
+        raise ValueError(f"'attributes' has {unknown[0]!r}, which is not one of ({declared})")
 
     def run() -> Outcome:
-        inputs = _named("inputs", job.inputs, operator.inputs, places)
+        # An output that has an input's name is that input, and any other may be given by name to start from.
+        own = [name for name in operator.outputs if name not in operator.inputs]
+        names = [*operator.inputs, *(own if isinstance(job.inputs, dict) else ())]
+        given = _named("inputs", job.inputs, names, places)
         expected = _named("expected", job.expected, operator.outputs, places)
-        single = len(operator.outputs) == 1
-        shapes = [expected[name].shape if name in expected else None for name in operator.outputs]
-        out_shape = None if operator.infers_shapes else shapes[0] if single else shapes
-        got = operator(**inputs, **job.attributes, out_shape=out_shape)
+        out = [given.get(name) if name in own else None for name in operator.outputs]
+        shapes = [getattr(expected.get(name), "shape", None) for name in operator.outputs]
+        try:
+            got = operator(
+                *map(given.get, operator.inputs),
+                **job.attributes,
+                out=out[0] if single else out,
+                out_shape=None if operator.infers_shapes else shapes[0] if single else shapes,
+            )
+        except UnknownShapeError as error:
+            raise ValueError(f"{error.problem}: name it in 'inputs', with a value to start from") from None
         return _compared(job, dict(zip(operator.outputs, [got] if single else got, strict=True)), expected)
 
     return run

@@ -80,5 +80,7 @@ def _line(result: dict[str, Any]) -> str:
     remark = next((line for line in lines if "error" in line), lines[0] if lines else "")
     if not remark and result["duration_us"] is not None:
         remark = f"{result['duration_us']:.2f} us"
+    if warnings := sorted({f["kind"] for f in result["findings"] if f["severity"] == "warning"}):
+        remark = f"{remark}  warning[{', '.join(warnings)}]".lstrip()
     text = f"{result['verdict']:<13} {result['id']}  {remark[:_MOST_COLUMNS]}".rstrip()
     return "".join(character if character.isprintable() else "?" for character in text)

@@ -14,6 +14,17 @@ from ascsim.engine.arrays import Array, as_array, is_array, unwritten
 _MOST_AXES = 25  # of a gert::Shape
 
 
+class UnknownShapeError(ValueError):
+    """The caller must make an output, or give its shape."""
+
+    def __init__(self, problem: str, remedy: str) -> None:
+        super().__init__(problem, remedy)
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return ": ".join(self.args)
+
+
 def is_torch(value: object) -> bool:
     return type(value).__module__.partition(".")[0] == "torch"
 
@@ -116,10 +127,12 @@ class Call:
         elif shape is None or output.is_list or min(shape, default=0) < 0:
             reason = "has no InferShape function" if shape is None else f"infers {list(shape)}"
             if output.is_list:
-                raise ValueError(f"'{output.name}' of {definition.name} is a list: give its arrays in out=")
-            raise ValueError(
-                f"the shape of '{output.name}' is unknown, since {definition.name} {reason}: "
-                "pass out_shape=, or an array as out="
+                raise UnknownShapeError(
+                    f"'{output.name}' of {definition.name} is a list", "give its arrays in out="
+                )
+            raise UnknownShapeError(
+                f"the shape of '{output.name}' is unknown, since {definition.name} {reason}",
+                "pass out_shape=, or an array as out=",
             )
         else:
             shapes = [shape]

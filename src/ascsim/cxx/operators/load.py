@@ -129,8 +129,8 @@ class Operator:
         project, chip = self._project(), current_device().chip
         if not project.definition.is_for_chip:
             raise ValueError(
-                f"{self.name} is declared for {', '.join(project.definition.chips) or 'no chip'}, and not for "
-                f'{chip.soc}: use another chip, or AddConfig("{config_names(chip)[0]}")'
+                f"{self.name} is declared for {', '.join(project.definition.chips) or 'no chip'}, and not "
+                f'for {chip.soc}: use another chip, or AddConfig("{config_names(chip)[0]}")'
             )
         return project
 
