@@ -47,8 +47,10 @@ def diagnose(raw_findings: bytes, kind: KernelKind | None = None) -> list[Findin
     unique: dict[tuple[Any, ...], Finding] = {}
     for record in json.loads(raw_findings.decode(errors="surrogateescape")):
         if finding := _word(record, kind):
-            unique.setdefault(finding.identity, finding)
-    findings = list(unique.values())
+            # How an array is dealt out among cores is one mistake, however many pairs of lines store to it.
+            array = record["witnesses"][0]["array"] if record["code"] == "shared-line" else ""
+            unique.setdefault((array,) if array else finding.identity, finding)
+    findings = list({finding.identity: finding for finding in unique.values()}.values())
     if timeouts := [finding for finding in findings if finding.kind == "timeout"]:
         placed = next((finding for finding in timeouts if finding.sites), timeouts[0])
         findings = [finding for finding in findings if finding.kind != "timeout" or finding is placed]

@@ -323,6 +323,18 @@ def test_scalar_stores_from_two_cores_must_not_share_a_cache_line(spacing, expec
     assert all("cache line" in finding.message for finding in findings)
 
 
+def test_shared_cache_lines_are_one_finding_for_each_array():
+    def kernel(y, z):
+        first = asc.get_block_idx() * 3
+        gm(y).set_value(first, 1.0)
+        gm(y).set_value(first + 1, 1.0)
+        gm(y).set_value(first + 2, 1.0)
+        gm(z).set_value(first, 1.0)
+
+    findings = findings_of(kernel, floats(), floats(), blocks=4)
+    assert [finding.message.split()[-1] for finding in findings] == ["`y`", "`z`"]
+
+
 def flush(tensor):
     asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, asc.DcciDst.CACHELINE_OUT, tensor)
 
