@@ -79,6 +79,12 @@ def _issuing_pipe(plan: Plan, pipe: PipeID) -> Pipe:
     return pipe.pipe
 
 
+def _passes_over(plan: Plan, pipe: PipeID) -> bool:
+    """On the 950, code that both kinds of core run may name a pipe that only the other kind has."""
+    shared = plan.chip.arch == ARCH_950 and plan.target.kind.is_mix
+    return shared and pipe is not PipeID.PIPE_ALL and not plan.target.has_pipe(pipe.pipe)
+
+
 def _flag_id(plan: Plan, flag_id: Int, mode_id: Int) -> Int:
     if mode_id not in ((0, 1, 2, 4) if plan.chip.arch == ARCH_950 else (0, 1, 2)):
         raise bad_argument(f"{plan.chip.soc} has no mode {mode_id}")
@@ -93,6 +99,8 @@ def cross_core_set_flag(plan: Plan, flag_id: U16, mode_id: Mode, pipe: Template[
     Mode 0: all cores of this kind. 1: the group's two vector cores. 2: the cube and both of its vector
     cores. 4: the cube and one of them.
     """
+    if _passes_over(plan, pipe):
+        return
     flag, on_cube, kind = _flag_id(plan, flag_id, mode_id), plan.target.on_cube, plan.target.kind
     meeting: Int = 2 * mode_id + on_cube
     parties: Int = 1
@@ -130,6 +138,8 @@ def cross_core_wait_flag(
     """Waits for a flag from other cores. A2 and A3 stop all issue; the 950 holds only the named pipe."""
     if plan.chip.arch != ARCH_950:
         mode_id, pipe = 0, PipeID.PIPE_S
+    if _passes_over(plan, pipe):
+        return
     held = Pipe.S if pipe is PipeID.PIPE_ALL else _issuing_pipe(plan, pipe)
     plan.control(Action.AWAIT, held, _flag_id(plan, flag_id, mode_id))
 
