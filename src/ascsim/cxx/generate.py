@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascsim.cxx.c_api import catch_alls
+from ascsim.cxx.c_api_registers import register_functions
 from ascsim.engine.cache import cached, digest
 
 _PACKAGE = Path(__file__).parent.parent
@@ -67,7 +68,8 @@ def section(section: str, identifiers: Collection[str]) -> str:
     """The C++ for a section, such as "basics_2201", of a source that has these identifiers."""
     name, _, arch = section.rpartition("_")
     if name == "c_api":
-        return catch_alls(identifiers)
+        has_registers = arch == "3510" and "vector_bool" in identifiers
+        return catch_alls(identifiers) + (register_functions(identifiers) if has_registers else "")
     return "".join(item.text + "\n" for item in _needed(int(arch), identifiers) if item.section == name)
 
 

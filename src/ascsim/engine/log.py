@@ -17,6 +17,7 @@ from ascsim.isa.steps import Action
 Column: TypeAlias = "np.ndarray[Any, Any]"
 
 SCALAR_WORK = 255  # in place of an Action: the scalar unit's loads and stores between two steps
+VECTOR_FUNCTION = 254  # likewise: all the steps of a vector function, whose first number is its body
 FIRST, AFTER_CONTROL, AFTER_WORK = range(3)  # a step's place among its call's steps on its pipe
 TYPE_SIZES = np.array([dtype.size for dtype in DATA_TYPES])
 
@@ -40,6 +41,7 @@ _HEADER = np.dtype(
     [
         *((name, "<i8") for name in ("forms", "entries", "cores", "cubes", "vectors", "resident_groups")),
         ("traits", "<i8", 8),
+        *((name, "<i8") for name in ("bodies", "body_steps")),
     ]
 )
 
@@ -58,7 +60,7 @@ class LoggedOperand:
 
 @dataclass(frozen=True)
 class LoggedStep:
-    """One step of an instruction. Those of one call share `core` and `call`."""
+    """One step of an instruction, or a whole vector function. Those of one call share `core` and `call`."""
 
     core: int  # counted over all blocks, each with its cube core first
     call: int
@@ -98,16 +100,27 @@ class Log:
         self.header = np.frombuffer(data, _HEADER, 1)
         start = self.header.nbytes
         parts: list[Column] = []
-        for dtype, count in (_FORM, "forms"), (_ENTRY, "entries"), (np.dtype("<i8"), "cores"):
+        layout: dict[str, Any] = {
+            "forms": _FORM,
+            "entries": _ENTRY,
+            "cores": "<i8",
+            "bodies": "<i8",
+            "body_steps": "<u4",
+        }
+        for count, dtype in layout.items():
             parts.append(np.frombuffer(data, dtype, int(self.header[count][0]), start))
             start += parts[-1].nbytes
-        self.forms, self.entries, self.core_ends = parts
+        self.forms, self.entries, self.core_ends, self._body_ends, self._body_steps = parts
         self._sites = data[start:]
 
     @cached_property
     def repeats(self) -> Column:
         """How many entries each form has."""
         return np.bincount(self.entries["form"], minlength=len(self.forms))
+
+    def bodies(self) -> list[Column]:
+        """For each distinct run of a vector function, the forms of its steps. Those have no entries."""
+        return np.split(self._body_steps, self._body_ends)[:-1]
 
     def cores(self) -> Column:
         """The core of each entry."""
@@ -138,7 +151,8 @@ class Log:
             for operand in form["operands"][: form["operand_count"]]
         ]
         name = find_overload(int(form["opcode"])).instruction.label
-        return name, Action(form["action"]), Pipe(form["pipe"]), operands, tuple(form["numbers"][:3].tolist())
+        action = Action.MAP if form["action"] == VECTOR_FUNCTION else Action(form["action"])
+        return name, action, Pipe(form["pipe"]), operands, tuple(form["numbers"][:3].tolist())
 
     def __iter__(self) -> Iterator[LoggedStep]:
         templates = [self._template(form) for form in self.forms]

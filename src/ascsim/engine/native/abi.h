@@ -100,6 +100,13 @@ ASCSIM_API int64_t ascsim_issue_vector(const int64_t* call);
 // GetValue and SetValue: 1, 2, 4 or 8 bytes at a host address. `limit` is where an on-chip tensor's
 // buffer ends and `handle` is its queue buffer; either may be 0.
 ASCSIM_API uint64_t ascsim_load(uint64_t address, int size, uint64_t limit, uint64_t handle);
+// The same in GM. A load from the rest of an array's last block is harmless unless its value is used, so it
+// leaves a nonzero `doubt`, and the value must pass through ascsim_use. A compiler drops that call if it can.
+typedef struct ascsim_loaded {
+    uint64_t bits, doubt;
+} ascsim_loaded;
+ASCSIM_API ascsim_loaded ascsim_load_global(uint64_t address, int size);
+ASCSIM_API __attribute__((pure, nothrow)) uint64_t ascsim_use(uint64_t bits, uint64_t doubt);
 ASCSIM_API void ascsim_store(uint64_t address, int size, uint64_t limit, uint64_t handle, uint64_t bits);
 
 // Ends this core with an error finding of the given kind, such as "unsupported".

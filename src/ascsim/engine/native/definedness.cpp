@@ -32,10 +32,15 @@ void ForEachRow(const Operand& operand, Visit&& visit) {
     }
 }
 
+// A task that has taints loads from one memory: GM, or UB for a register.
+bool MayBeTainted(const Core& core, const Region& region) {
+    return !core.suspicions.taints.empty() && (region.global() || &region == core.suspicions.tainted_on_chip);
+}
+
 bool IsDefined(Core& core, const Operand& operand) {
     if (!operand.region) return true;
     Region& region = *operand.region;
-    if (region.global() && (operand.high > region.size || !core.suspicions.taints.empty())) return false;
+    if ((region.global() && operand.high > region.size) || MayBeTainted(core, region)) return false;
     const auto guard = region.Guard();
     if (region.shadow.SurelyAll(operand.low, operand.high, kDefined)) return true;
     bool defined = true;
@@ -225,7 +230,7 @@ Tags ReadTags(Core& core, const Task& task, int index) {
         const int64_t high = low + count * size;
         bytes.resize(high - low);
         region.shadow.Read(low, high, bytes.data());
-        if (region.global()) {
+        if (region.global() || MayBeTainted(core, region)) {
             const auto mark = [&](int64_t from, int64_t to, Tag tag) {
                 for (int64_t at = std::max(from, low); at < std::min(to, high); ++at) bytes[at - low] = tag;
             };

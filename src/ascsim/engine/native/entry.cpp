@@ -195,6 +195,7 @@ void RunCore(Core& core) {
         core.ended_early = true;
     }
     Attempt(core, [&] {
+        core.scalar.ReportDoubts(core);
         if (core.trap) ReportTrap(core);
         core.ended_early ? core.scalar.EndStretch(core) : Finish(core);
     });
@@ -223,6 +224,22 @@ uint64_t ascsim_load(uint64_t address, int size, uint64_t limit, uint64_t handle
     const int64_t site = SiteOf(core, __builtin_return_address(0));
     if (core.scalar.Continues(address, site, false)) return LoadBits(address, size);
     return AccessSlowly(core, {address, size, false, false, site, limit, handle}, 0);
+}
+
+ascsim_loaded ascsim_load_global(uint64_t address, int size) {
+    Core& core = CoreOfKernel();
+    const int64_t site = SiteOf(core, __builtin_return_address(0));
+    if (core.scalar.Continues(address, site, false)) return {LoadBits(address, size), 0};
+    ScalarAccess access{address, size, false, false, site};
+    uint64_t doubt = 0;
+    access.doubt = &doubt;
+    const uint64_t bits = AccessSlowly(core, access, 0);
+    return {bits, doubt};
+}
+
+uint64_t ascsim_use(uint64_t bits, uint64_t doubt) {
+    current->scalar.ConfirmDoubt(doubt);
+    return bits;
 }
 
 void ascsim_store(uint64_t address, int size, uint64_t limit, uint64_t handle, uint64_t bits) {

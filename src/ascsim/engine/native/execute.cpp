@@ -250,6 +250,7 @@ void Execute(Core& core, Task& task) {
     observe([](bool loads_global) { return loads_global; });
     if (!tags_first) Propagate(core, task, offsets);
     core.suspicions.taints.clear();
+    core.suspicions.tainted_on_chip = nullptr;
     if (!core.suspicions.overwrites.empty()) core.suspicions.JudgeOverwrites(core);
 }
 

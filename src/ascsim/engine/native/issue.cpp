@@ -218,7 +218,11 @@ void Issue(Core& core, const int64_t* words, int64_t address) {
     core.results[0] = 0;
     const int64_t* slots = core.plans->slots();
     for (const Step& step : plan->steps) {
-        if (step.plain && !core.logs && core.vector_function.TryPlain(core, step, slots, site)) continue;
+        if (step.plain && !core.logs) {
+            VectorFunction& function = core.vector_function;
+            if (step.on_whole_registers && function.TryWhole(core, step, slots, site)) continue;
+            if (function.TryPlain(core, step, slots, site)) continue;
+        }
         RunStep(core, *plan, step, slots, site);
     }
     if (core.budget >= kPollingBudget) {

@@ -60,16 +60,59 @@ uint32_t FormTable::Intern(const LogForm& form) {
     return slot - 1;
 }
 
-void CoreLog::Append(Core& core, const LogForm& form, int64_t offset) {
+void CoreLog::Reserve(Core& core, const LogForm& form) {
     if (reserved_ <= 0) {
         reserved_ += kReservation;
         if (core.launch.logged.fetch_add(kReservation, std::memory_order_relaxed) >= kMaxLogEntries)
             core.Fail({"log-full", {core.At({form.site})}, {kMaxLogEntries}});
     }
+}
+
+void CoreLog::Append(Core& core, const LogForm& form, int64_t offset) {
+    Reserve(core, form);
     const size_t known = table_.forms().size();
     entries_.push_back({offset, table_.Intern(form), calls_, queue_calls_});
     reserved_ -= 1 + (table_.forms().size() - known) * kEntriesPerForm;
     calls_ = queue_calls_ = 0;
+}
+
+// False if the step is no part of a vector function, and needs an entry of its own.
+bool CoreLog::AddToFunction(Core& core, const Task& task, LogForm& form) {
+    const int64_t fence = task.action == Action::kBarrier && task.number_count ? task.numbers[0] : 0;
+    if (fence & VectorFunction::kEnter) {
+        function_ = {};
+        std::memcpy(&function_, &form, form.size());
+        function_.action = kVectorFunction;
+        function_.operand_count = 2;
+        function_.operands[0].memory = function_.operands[1].memory = kImmediate;
+        body_.clear();
+        return in_function_ = true;
+    }
+    if (!in_function_ || form.pipe != function_.pipe || !(fence || form.IsWork())) return false;
+    if (fence & VectorFunction::kLeave) {
+        const auto [known, is_new] = bodies_.try_emplace(body_, bodies_.size());
+        if (!is_new) reserved_ += body_.size();
+        function_.numbers[0] = known->second;
+        in_function_ = false;
+        Append(core, function_, 0);
+        return true;
+    }
+    for (int index = 0; index < form.operand_count; ++index) {
+        LogForm::Bytes &bytes = form.operands[index], &hull = function_.operands[!form.Writes(index)];
+        if (bytes.memory >= kRegisterFile || (hull.high && hull.memory != bytes.memory)) continue;
+        const int64_t low = bytes.address + bytes.low, high = bytes.address + bytes.high;
+        const int64_t first = hull.high ? std::min(hull.address, low) : low;
+        hull.high = std::max(hull.address + hull.high, high) - first;
+        hull.address = first;
+        hull.memory = bytes.memory;
+        bytes.address = 0;
+    }
+    if (!fence && !task.IsTransfer() && form.place == LogForm::kFirst)
+        function_.numbers[1] += ElementCount(task.operands[task.action == Action::kReduce].view);
+    Reserve(core, form);
+    --reserved_;
+    body_.push_back(table_.Intern(form));
+    return true;
 }
 
 void CoreLog::Add(Core& core, const Task& task) {
@@ -101,6 +144,7 @@ void CoreLog::Add(Core& core, const Task& task) {
         if (!std::exchange(placed, true)) offset = std::exchange(bytes.address, 0);
         bytes.address += reinterpret_cast<int64_t>(operand.region->data);
     }
+    if (AddToFunction(core, task, form)) return;
     if (task.flag) offset = task.flag->logged ? task.flag->logged : task.flag->logged = ++flags_;
     Append(core, form, offset);
 }
@@ -152,7 +196,18 @@ void LaunchLog::Take(Core& core) {
     CoreLog& log = core.log;
     const size_t known = table_.forms().size();
     std::vector<uint32_t> numbers;
-    for (const LogForm& form : log.table_.forms()) numbers.push_back(table_.Intern(form));
+    std::vector<const Body*> bodies(log.bodies_.size());
+    for (const auto& [body, number] : log.bodies_) bodies[number] = &body;
+    for (LogForm form : log.table_.forms()) {
+        if (form.action == kVectorFunction) {  // which comes after the forms of its body
+            Body body = *bodies[form.numbers[0]];
+            for (uint32_t& step : body) step = numbers[step];
+            form.numbers[0] = bodies_.try_emplace(std::move(body), bodies_.size()).first->second;
+        }
+        numbers.push_back(table_.Intern(form));
+    }
+    // Cores mostly run the same functions, so their bodies count only while they run.
+    for (const Body* body : bodies) log.reserved_ += body->size();
     for (LogEntry& entry : log.entries_) entry.form = numbers[entry.form];
     const size_t repeated = numbers.size() - (table_.forms().size() - known);
     core.launch.logged -= log.reserved_ + repeated * kEntriesPerForm;
@@ -166,6 +221,12 @@ const std::string& LaunchLog::Bytes(const Machine& machine) {
     std::vector<int64_t> ends(cores_.rbegin()->first + 1);
     for (const auto& [core, entries] : cores_) ends[core] = entries.size();
     for (size_t core = 1; core < ends.size(); ++core) ends[core] += ends[core - 1];
+
+    std::vector<const Body*> bodies(bodies_.size());
+    for (const auto& [body, number] : bodies_) bodies[number] = &body;
+    std::vector<int64_t> body_ends;
+    int64_t body_steps = 0;
+    for (const Body* body : bodies) body_ends.push_back(body_steps += body->size());
 
     std::set<int64_t> sites;
     for (const LogForm& form : forms) sites.insert(form.site);
@@ -184,14 +245,19 @@ const std::string& LaunchLog::Bytes(const Machine& machine) {
                            machine.cubes,
                            machine.vectors,
                            machine.resident_groups,
-                           {machine.traits[0], machine.traits[1]}};
+                           {machine.traits[0], machine.traits[1]},
+                           int64_t(bodies.size()),
+                           body_steps};
     bytes_.reserve(sizeof header + forms.size() * sizeof(LogForm) + ends.back() * sizeof(LogEntry) +
-                   ends.size() * sizeof(int64_t) + places.size());
+                   (ends.size() + bodies.size()) * sizeof(int64_t) + body_steps * sizeof(uint32_t) +
+                   places.size());
     Put(bytes_, &header, 1);
     Put(bytes_, forms.data(), forms.size());
     for (auto core = cores_.begin(); core != cores_.end(); core = cores_.erase(core))
         Put(bytes_, core->second.data(), core->second.size());
     Put(bytes_, ends.data(), ends.size());
+    Put(bytes_, body_ends.data(), body_ends.size());
+    for (const Body* body : bodies) Put(bytes_, body->data(), body->size());
     return bytes_ += places;
 }
 

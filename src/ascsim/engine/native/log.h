@@ -20,6 +20,9 @@ constexpr size_t kMaxLogEntries = 1 << 26;  // a new form counts for as many ent
 // Stands for the scalar unit's loads and stores between two steps. Its operands are the hulls of the stores
 // and of the loads on chip, and its numbers count the accesses and the lines that the data cache missed.
 constexpr auto kScalarWork = Action{255};
+// Stands for a vector function, with the same two operands. Its numbers are its *body*, which lists the forms
+// of its steps, and the elements that it computes. Those forms leave out where in memory they load and store.
+constexpr auto kVectorFunction = Action{254};
 
 struct LogForm {
     static constexpr int kNumbers = 5, kOperands = 4;
@@ -35,7 +38,7 @@ struct LogForm {
         uint8_t rank, cache_mode, neighbour, padding[3];
     };
 
-    bool IsWork() const { return action <= Action::kLoad || action == kScalarWork; }
+    bool IsWork() const { return action <= Action::kLoad || action >= kVectorFunction; }
     bool Writes(int operand) const {
         return action == Action::kCallback ? operand < numbers[1] : operand == 0 && action != Action::kLoad;
     }
@@ -58,11 +61,13 @@ struct LogEntry {
     uint16_t calls, queue_calls;  // made since the last entry; the second are among the first
 };
 
-// Then come the forms, the entries, where each core's entries end, and the sites as JSON.
+// Then come the forms, the entries, where each core's entries end, where each body ends, the bodies, and the
+// sites as JSON.
 struct LogHeader {
     int64_t forms, entries, cores;
     int64_t cubes, vectors, resident_groups;
     CoreTraits traits[2];
+    int64_t bodies, body_steps;
 };
 
 class FormTable {
@@ -78,9 +83,13 @@ private:
     std::vector<uint32_t> slots_;  // a form's number plus one
 };
 
+using Body = std::vector<uint32_t>;
+using Bodies = std::map<Body, int64_t>;  // numbered in the order of arrival
+
 class CoreLog {
 public:
     void CountCall(Core& core) {
+        if (in_function_) return;
         if (calls_ == UINT16_MAX) Flush(core);
         ++calls_;
     }
@@ -100,7 +109,9 @@ private:
         int memory = 0;
     };
 
+    void Reserve(Core& core, const LogForm& form);
     void Append(Core& core, const LogForm& form, int64_t offset);
+    bool AddToFunction(Core& core, const Task& task, LogForm& form);
 
     FormTable table_;
     std::vector<LogEntry> entries_;
@@ -112,6 +123,10 @@ private:
     bool last_was_work_ = false;
     Accesses accesses_;
     std::vector<uint64_t> cached_lines_;
+    bool in_function_ = false;
+    LogForm function_;
+    Body body_;
+    Bodies bodies_;
 };
 
 class LaunchLog {
@@ -123,6 +138,7 @@ public:
 private:
     FormTable table_;
     std::map<uint32_t, std::vector<LogEntry>> cores_;
+    Bodies bodies_;
     std::string bytes_;
 };
 

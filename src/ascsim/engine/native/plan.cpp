@@ -142,7 +142,10 @@ std::unique_ptr<Plan> Plan::Decode(std::string_view bytes, size_t values) try {
         code.b = in.Below<Slot>(slots);
         code.c = in.Below<Slot>(slots);
     }
-    for (Step& step : plan->steps) step = DecodeStep(in, slots);
+    for (Step& step : plan->steps) {
+        step = DecodeStep(in, slots);
+        step.on_whole_registers = WholeRegisterKernel(*plan, step);
+    }
     if (in.rest().size() != data_size) return nullptr;
     plan->data = in.rest();
     return plan;

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "microops/microops.h"
+#include "microops/kernels.h"
 
 namespace ascsim {
 
@@ -101,7 +101,8 @@ struct Step {
     uint8_t pipe;
     uint8_t function;
     Mode mode;
-    bool plain;  // see vector_function.h
+    bool plain;  // these two: see vector_function.h
+    microops::Kernel on_whole_registers;
     std::vector<Slot> numbers;
     std::vector<PlannedView> views;
 };
@@ -113,6 +114,11 @@ public:
 
     // Fills in `slots`, which start with the call's values. False if the plan is not for this call.
     bool Evaluate(int64_t* slots, const int64_t* registers) const;
+
+    // Whether the slot has this value in every call.
+    bool Always(Slot slot, int64_t value) const {
+        return slot - values_ < constants_.size() && constants_[slot - values_] == value;
+    }
 
     size_t slot_count = 0;
     Slot scratch = 0;  // bytes of temporaries

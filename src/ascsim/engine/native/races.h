@@ -36,6 +36,7 @@ struct Suspicions {
 
     std::vector<Overwrite> overwrites;
     std::vector<Taint> taints;
+    const Region* tainted_on_chip = nullptr;  // where they are, if not in GM
     std::vector<Stale> stale;
 };
 

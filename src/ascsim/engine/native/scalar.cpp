@@ -54,6 +54,15 @@ Region* ScalarUnit::Locate(Core& core, const ScalarAccess& access) {
         if (!region->global() || access.writes || (access.address + access.size - 1) / 32 != last / 32) {
             core.Fail({region->global() ? "outside-array" : "outside-memory", {here()}, {region->size}});
         }
+        if (access.doubt && offset >= region->size) {
+            const auto same = [&](const Finding& known) {
+                return known.witnesses[0].site.address == access.site;
+            };
+            *access.doubt = std::find_if(doubts_.begin(), doubts_.end(), same) - doubts_.begin() + 1;
+            if (*access.doubt > doubts_.size())
+                doubts_.push_back({"unused-outside-array", {here()}, {region->size}});
+            return nullptr;
+        }
         const bool whole_word = access.raw && offset < region->size;  // how kernels copy structs from GM
         core.Report({whole_word ? "word-outside-array" : "outside-array", {here()}, {region->size}});
         if (offset >= region->size) return nullptr;
@@ -66,6 +75,10 @@ Region* ScalarUnit::Locate(Core& core, const ScalarAccess& access) {
         core.queues.CheckUse(core, access.handle, {access.site}, kScalarPipe);
     }
     return region;
+}
+
+void ScalarUnit::ReportDoubts(Core& core) {
+    for (Finding& finding : std::exchange(doubts_, {})) core.Report(std::move(finding));
 }
 
 void ScalarUnit::Record(Core& core, Region& region, const ScalarAccess& access, const Footprint& bytes,

@@ -4,6 +4,7 @@
 // any order. Those that one site makes at a steady stride form a *run*, which is checked as one access.
 #pragma once
 #include "data_cache.h"
+#include "findings.h"
 
 namespace ascsim {
 
@@ -16,7 +17,8 @@ struct ScalarAccess {
     bool raw;
     int64_t site;
     uint64_t limit = 0, handle = 0;
-    bool copies = false;  // part of a block copy, which carries undefined bytes along
+    bool copies = false;        // part of a block copy, which carries undefined bytes along
+    uint64_t* doubt = nullptr;  // see ascsim_load_global
 };
 
 class ScalarUnit {
@@ -41,6 +43,10 @@ public:
     }
     // Reports an undefined value that was loaded and has not been seen to go into a store.
     void ReportTaint(Core& core);
+
+    // Loads just past an array are reported when the core ends: as errors if their values were used.
+    void ConfirmDoubt(uint64_t doubt) { doubts_[doubt - 1].code = "outside-array"; }
+    void ReportDoubts(Core& core);
 
     DataCache cache;
 
@@ -77,6 +83,7 @@ private:
     Tag taint_ = kDefined;
     bool taint_accumulates_ = false;  // its loop loads again and again before it stores
     Witness tainted_at_;
+    std::vector<Finding> doubts_;  // one for each site
 };
 
 }  // namespace ascsim

@@ -17,7 +17,8 @@ public:
 
     // Looks at whole chunks only: false means "perhaps not".
     bool SurelyAll(int64_t low, int64_t high, Tag tag) const {
-        return uniform_ == tag || ChunksAre(low, high, tag);
+        if (uniform_ == tag) return true;
+        return (low ^ (high - 1)) < kChunk ? chunks_[low / kChunk] == tag : ChunksAre(low, high, tag);
     }
     // The first byte that is not defined, or `high`.
     int64_t FindUndefined(int64_t low, int64_t high) const;

@@ -9,7 +9,7 @@ namespace ascsim {
 namespace {
 
 constexpr int64_t kBlock = 32;
-constexpr int64_t kMaxLanes = 512;
+constexpr int64_t kMaxLanes = 512, kRegisterBytes = 256;
 
 // The latest load or store of some bytes of a block.
 struct Mark {
@@ -46,6 +46,11 @@ bool SameShape(const Footprint& a, Footprint b) {
     return a == b;
 }
 
+void WarnOfZero(Core& core, const Step& step, const Site& site) {
+    const Site divisor{site.address, site.opcode, step.views.back().argument};
+    core.Report({"vector-divide-by-zero", {core.At(divisor, step.pipe)}});
+}
+
 }  // namespace
 
 bool IsPlain(const Step& step) {
@@ -60,6 +65,21 @@ bool IsPlain(const Step& step) {
     return others == transfers && !(step.views.back().use & kGate);
 }
 
+microops::Kernel WholeRegisterKernel(const Plan& plan, const Step& step) {
+    const Function function{step.function};
+    if (!step.plain || step.numbers.size() == 2 || function == Function::kCopy) return nullptr;
+    const Type type = step.views[0].type;
+    const int64_t size = SizeOf(type);
+    for (const PlannedView& view : step.views) {
+        if (view.type != type || !plan.Always(view.offset, 0) ||
+            !plan.Always(view.shape[0], kRegisterBytes / size) ||
+            !plan.Always(view.stride[0], view.memory == kImmediate ? 0 : size)) {
+            return nullptr;
+        }
+    }
+    return microops::FindKernel(function, step.mode, type, type);
+}
+
 void VectorFunction::Issued(const Task& fence) {
     if (fence.numbers[0] & kEnter) issuing_ = fence.pipe;
     if (fence.numbers[0] & kLeave) issuing_ = kScalarPipe;
@@ -68,7 +88,11 @@ void VectorFunction::Issued(const Task& fence) {
 void VectorFunction::Reached(Core& core, const Task& fence) {
     const int64_t kinds = fence.numbers[0];
     pipe_ = fence.pipe;
-    if (kinds & (kStoreLoad | kEnter)) stores_for_loads_ = marks.time;
+    if (kinds & kEnter) load_fences_.clear();
+    if (kinds & (kStoreLoad | kEnter)) {
+        load_fences_.push_back(stores_for_loads_ = marks.time);
+        stored_low_ = INT64_MAX, stored_high_ = 0;
+    }
     if (kinds & (kLoadStore | kEnter)) loads_for_stores_ = marks.time;
     if (kinds & (kStoreStore | kEnter)) stores_for_stores_ = marks.time;
     if (kinds & kEnter) {
@@ -84,13 +108,50 @@ void VectorFunction::Reached(Core& core, const Task& fence) {
 
 inline void VectorFunction::Reads(int slot) { call_awaited_ = std::max(call_awaited_, awaited_[slot]); }
 
+// A store also follows those that a fence has put before a load whose value it needs.
+uint64_t VectorFunction::StoresDone(bool for_store) const {
+    if (!for_store) return stores_for_loads_;
+    const auto later = std::lower_bound(load_fences_.begin(), load_fences_.end(), call_awaited_);
+    return std::max(stores_for_stores_, later == load_fences_.begin() ? 0 : later[-1]);
+}
+
+// Lanes that the kernel may not want are undefined if they race with a store, and matter only if they are
+// used.
+void VectorFunction::TaintOverhang(Core& core, const Transfer& load) {
+    if (!MayMeetStores(load.bytes.low, load.bytes.high)) return;
+    const auto visit = [&](int64_t block, uint32_t bytes) {
+        const Mark& store = marks.stores[block];
+        const uint32_t shared = store.bytes & bytes;
+        if (store.time <= stores_for_loads_ || !shared || store.slot == load.slot) return;
+        if (block == load.bytes.low / kBlock) return;  // that is an error at once
+        const int64_t low = block * kBlock + __builtin_ctz(shared),
+                      high = (block + 1) * kBlock - __builtin_clz(shared);
+        auto& taints = core.suspicions.taints;
+        const auto witness = [&](const Site& site, bool writes) {
+            return core.At(site, pipe_, *load.region, low, high, writes);
+        };
+        const Tag tag = !taints.empty()
+                            ? taints[0].tag
+                            : core.launch.spec.memory->origins.Name(
+                                  {"unfenced-tail",
+                                   {witness(load.site, false), witness({store.site, store.opcode}, true)}});
+        taints.push_back({low, high, tag});
+        core.suspicions.tainted_on_chip = load.region;
+    };
+    load.bytes.ForEachRun([&](int64_t low, int64_t high) { ForEachBlock(low, high, visit); });
+}
+
 void VectorFunction::CheckOrder(Core& core, const Transfer& transfer, uint64_t time) {
     Marks& table = marks;
     if (const size_t blocks = transfer.region->size / kBlock + 1; table.loads.size() < blocks) {
         table.loads.resize(blocks);
         table.stores.resize(blocks);
     }
-    const uint64_t stores_done = transfer.writes ? stores_for_stores_ : stores_for_loads_;
+    if (transfer.writes) {
+        stored_low_ = std::min(stored_low_, transfer.bytes.low);
+        stored_high_ = std::max(stored_high_, transfer.bytes.high);
+    }
+    const uint64_t stores_done = StoresDone(transfer.writes);
     const uint64_t loads_done = std::max(loads_for_stores_, call_awaited_);
     bool reported = false;
     const auto visit = [&](int64_t block, uint32_t bytes) {
@@ -106,8 +167,12 @@ void VectorFunction::CheckOrder(Core& core, const Transfer& transfer, uint64_t t
                  {core.At(transfer.site, pipe_, *transfer.region, low, high, transfer.writes),
                   core.At({earlier.site, earlier.opcode}, pipe_, *transfer.region, low, high, wrote)}});
         };
-        compare(table.stores[block], stores_done, true);
-        if (transfer.writes) compare(table.loads[block], loads_done, false);
+        // A store comes after a load that it needs, which has been compared with the store before that.
+        const Mark& load = table.loads[block];
+        const bool through_load = transfer.writes && load.time <= call_awaited_ && load.bytes & bytes;
+        compare(table.stores[block], through_load ? std::max<uint64_t>(stores_done, load.time) : stores_done,
+                true);
+        if (transfer.writes) compare(load, loads_done, false);
         Mark& mark = (transfer.writes ? table.stores : table.loads)[block];
         const bool adds = transfer.writes && mark.slot == transfer.slot &&
                           mark.time > std::max(stores_for_loads_, stores_for_stores_);
@@ -184,6 +249,7 @@ void VectorFunction::Observe(Core& core, const Task& task, const std::vector<uin
             operand.ForEachFootprint([&](const Footprint& bytes) {
                 transfer.bytes = bytes;
                 if (inside_) CheckOrder(core, transfer, time);
+                if (inside_ && transfer.may_overhang) TaintOverhang(core, transfer);
                 Extend(core, transfer);
             });
         }
@@ -196,6 +262,40 @@ void VectorFunction::Observe(Core& core, const Task& task, const std::vector<uin
     }
     for_each_slot(task.operands[0], [&](int slot) { awaited_[slot] = call_awaited_; });
     if (!inside_) Flush(core);
+}
+
+bool VectorFunction::TryWhole(Core& core, const Step& step, const int64_t* slots, const Site& site) {
+    if (!inside_ || !core.pipes[step.pipe].held.empty()) return false;
+    Region& file = core.on_chip.Open(kRegisterFile);
+    microops::Call call;
+    int64_t immediates[microops::kMaxOperands];
+    uint64_t awaited = call_ == core.calls ? call_awaited_ : 0;
+    int index = 0;
+    for (const PlannedView& view : step.views) {
+        const uint64_t origin = immediates[index] = slots[view.origin];
+        call.row_stride[index] = 0;
+        if ((call.broadcast[index] = view.memory == kImmediate)) {
+            call.data[index] = reinterpret_cast<uint8_t*>(&immediates[index]);
+        } else {
+            // A register that is written for the first time needs its tags set.
+            if (origin % kRegisterBytes || origin >= static_cast<uint64_t>(file.size) ||
+                (core.check && !file.shadow.SurelyAll(origin, origin + kRegisterBytes, kDefined))) {
+                return false;
+            }
+            call.data[index] = file.data + origin;
+            awaited = std::max(awaited, awaited_[SlotAt(origin)]);
+        }
+        ++index;
+    }
+    call.rows = 1;
+    call.count = slots[step.views[0].shape[0]];
+    call.function = Function{step.function};
+    call.mode = step.mode;
+    call.to = call.from = step.views[0].type;
+    if (step.on_whole_registers(call) == Status::kDividedByZero && core.check) WarnOfZero(core, step, site);
+    call_ = core.calls;
+    awaited_[SlotAt(immediates[0])] = call_awaited_ = awaited;
+    return true;
 }
 
 bool VectorFunction::TryPlain(Core& core, const Step& step, const int64_t* slots, const Site& site) {
@@ -246,6 +346,12 @@ bool VectorFunction::TryPlain(Core& core, const Step& step, const int64_t* slots
         if (call.data[index] < call.data[0] + lengths[0] && call.data[0] < call.data[index] + length)
             direct &= call.data[index] == call.data[0] && length == lengths[0];
         if (!core.check) continue;
+        if (region == memory && MayMeetStores(low, low + length)) {
+            const auto is_recent = [&](const Mark& store) { return store.time > stores_for_loads_; };
+            const Mark* stores = marks.stores.data();
+            if (std::any_of(stores + low / kBlock, stores + (low + length - 1) / kBlock + 1, is_recent))
+                return false;
+        }
         const auto guard = region->Guard();
         if (!region->shadow.SurelyAll(low, low + length, kDefined) &&
             region->shadow.FindUndefined(low, low + length) < low + length) {
@@ -282,11 +388,7 @@ bool VectorFunction::TryPlain(Core& core, const Step& step, const int64_t* slots
     }
     if (!core.check) return true;
 
-    if (status == Status::kDividedByZero) {
-        const int last = operands - 1;
-        core.Report({"vector-divide-by-zero",
-                     {core.At({site.address, site.opcode, views[last].argument}, step.pipe)}});
-    }
+    if (status == Status::kDividedByZero) WarnOfZero(core, step, site);
     {
         const auto guard = target->Guard();
         if (!target->shadow.SurelyAll(offsets[0], offsets[0] + lengths[0], kDefined))

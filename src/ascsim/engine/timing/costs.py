@@ -3,7 +3,16 @@
 import numpy as np
 
 from ascsim.chips import Chip, Memory, Pipe
-from ascsim.engine.log import AFTER_WORK, SCALAR_WORK, TYPE_SIZES, Column, bytes_of, elements_of
+from ascsim.engine.log import (
+    AFTER_WORK,
+    SCALAR_WORK,
+    TYPE_SIZES,
+    VECTOR_FUNCTION,
+    Column,
+    bytes_of,
+    elements_of,
+)
+from ascsim.engine.timing.register_costs import WIDTHS, Resource
 from ascsim.engine.timing.vector import vector_cycles
 from ascsim.isa.instruction import find_overload
 from ascsim.isa.steps import Action
@@ -24,7 +33,7 @@ _FLOAT32_DEPTH = 8  # of a fractal
 
 def is_work(forms: Column) -> Column:
     """Whether each form moves or computes data, and does not just order other steps."""
-    work: Column = (forms["action"] <= Action.LOAD) | (forms["action"] == SCALAR_WORK)
+    work: Column = (forms["action"] <= Action.LOAD) | (forms["action"] >= VECTOR_FUNCTION)
     return work
 
 
@@ -66,7 +75,10 @@ def peak_operations(form: Column, chip: Chip) -> float:
     """What V or M does at most in a cycle, with the types of this one form."""
     operands = form["operands"][0, : form["operand_count"][0]]
     if form["action"][0] != Action.MATMUL:
-        return float(REPEAT_BYTES / TYPE_SIZES[operands["type"][operands["memory"] < len(Memory)]].max())
+        units = WIDTHS[Resource.ARITHMETIC] if Memory.REGISTERS in operands["memory"] else 1
+        return units * float(
+            REPEAT_BYTES / TYPE_SIZES[operands["type"][operands["memory"] < len(Memory)]].max()
+        )
     whole = form.copy()
     whole["numbers"][:, 0] = depth = max(operands["shape"][1, 3], 1)
     return float(
@@ -92,10 +104,15 @@ def _is_library(forms: Column) -> Column:
 
 
 def costs_of(forms: Column, chip: Chip) -> Column:
-    """A `COST` for each form: see `Cost` in `engine/native/timing/rates.h`."""
+    """A `COST` for each form: see `Cost` in `engine/native/timing/rates.h`.
+
+    The cycles of a vector function depend on its body, and are left at 0.
+    """
     rates = chip.rates
     costs = np.zeros(len(forms), COST)
-    work = is_work(forms)
+    functions = forms["action"] == VECTOR_FUNCTION
+    costs["issue"][functions] = rates["instruction_cycles"]
+    work = is_work(forms) & ~functions
     for pipe in map(Pipe, np.unique(forms["pipe"][work])):
         chosen = work & (forms["pipe"] == pipe)
         some = forms[chosen]

@@ -8,8 +8,9 @@ import numpy as np
 
 from ascsim.chips import Chip, Memory, Pipe
 from ascsim.engine.library import library
-from ascsim.engine.log import Column, Log
+from ascsim.engine.log import VECTOR_FUNCTION, Column, Log
 from ascsim.engine.timing.costs import costs_of
+from ascsim.engine.timing.functions import function_cycles
 
 _RATES = (
     *("call_cycles", "queue_call_cycles", "flag_cycles", "cross_core_cycles", "queue_depth"),
@@ -56,6 +57,14 @@ def _costs(forms: Column, chip: Chip) -> Column:
     return _remembered_costs(placeless.view(np.uint8).tobytes(), forms.dtype, chip)
 
 
+def _all_costs(log: Log, chip: Chip) -> Column:
+    costs, functions = _costs(log.forms, chip), log.forms["action"] == VECTOR_FUNCTION
+    if functions.any():
+        costs = costs.copy()
+        costs["cycles"][functions] = function_cycles(log, chip)[log.forms["numbers"][functions, 0]]
+    return costs
+
+
 def replay(log: Log, chip: Chip) -> Replayed | None:
     """None if the steps wait for each other for ever, which takes an order that only a race can give."""
     own = (chip.rates[name] for name in _RATES)
@@ -63,7 +72,7 @@ def replay(log: Log, chip: Chip) -> Replayed | None:
     result = Replayed(
         np.zeros(len(log.entries), _TIMES), np.zeros(len(log.core_ends), _TOTALS), np.zeros(_TRAFFIC_FIELDS)
     )
-    job = (log.header, log.forms, log.entries, log.core_ends, rates, _costs(log.forms, chip), *result)
+    job = (log.header, log.forms, log.entries, log.core_ends, rates, _all_costs(log, chip), *result)
     status = library().ascsim_replay((ctypes.c_void_p * len(job))(*(part.ctypes.data for part in job)))
     if status == _OUT_OF_MEMORY:
         raise MemoryError("this computer has too little memory to time the launch")

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ascsim.chips import Chip, Memory, Pipe
-from ascsim.engine.log import AFTER_WORK, SCALAR_WORK, Column, Log, bytes_of, elements_of
+from ascsim.engine.log import AFTER_WORK, SCALAR_WORK, VECTOR_FUNCTION, Column, Log, bytes_of, elements_of
 from ascsim.engine.timing.costs import is_visible, is_work, peak_operations
 from ascsim.engine.timing.replay import Replayed, dram_bytes_per_cycle, l2_bytes_per_cycle, replay
 from ascsim.isa.instruction import find_overload
@@ -100,8 +100,11 @@ class Timeline:
         moved = bytes_of(target) * (visible & np.isin(forms["pipe"], _MOVERS))
         elements = elements_of(np.where(forms["action"] == Action.REDUCE, forms["operands"][:, 1], target))
         operations = np.select(
-            [forms["action"] == SCALAR_WORK, forms["action"] == Action.MATMUL, forms["pipe"] == Pipe.V],
-            [forms["numbers"][:, 0], 2 * elements * forms["numbers"][:, 0], elements * visible],
+            [
+                *(forms["action"] == kind for kind in (SCALAR_WORK, VECTOR_FUNCTION, Action.MATMUL)),
+                forms["pipe"] == Pipe.V,
+            ],
+            [*forms["numbers"][:, :2].T, 2 * elements * forms["numbers"][:, 0], elements * visible],
         )
         times, mhz = self._times, self.chip.mhz
         return Steps(
@@ -153,7 +156,7 @@ class Timeline:
         chosen = is_visible(forms) & (forms["pipe"] == pipe)
         if not chosen.any():
             return 0.0
-        volumes = elements_of(forms["operands"][chosen, 0]) * self._log.repeats[chosen]
+        volumes = elements_of(forms["operands"][chosen, 0]) * self._log.repeats[chosen].clip(1)
         return peak_operations(forms[chosen][[volumes.argmax()]], self.chip) * self.chip.mhz
 
     def source_line(self, site: int) -> tuple[str, int] | None:

@@ -18,6 +18,12 @@ def _word_outside_array(raw: Raw) -> Draft:
     return replace(_outside_array(raw), severity="warning")
 
 
+@words("unused-outside-array")
+def _unused_outside_array(raw: Raw) -> Draft:
+    draft = _outside_array(raw)
+    return replace(draft, message=f"{draft.message}; the value is not used", severity="warning")
+
+
 @words("outside-memory")
 def _outside_memory(raw: Raw) -> Draft:
     at = raw.first

@@ -2,7 +2,7 @@
 
 from ascsim.engine.witnesses import Witness
 from ascsim.engine.wording.draft import Draft, Raw, words
-from ascsim.engine.wording.races import pair_labels, remedy
+from ascsim.engine.wording.races import fence_between, pair_labels, remedy
 
 _RESULT_BYTES = 16  # a value and its index, or a few sums
 _PADDED_BYTES = 256
@@ -49,10 +49,11 @@ def _undefined(raw: Raw) -> Draft:
     if not sinks and stored and _pads_a_result(raw.first, sink):
         message = f"the bytes stored after a result in {sink.array_name} are undefined"
         severity = "warning"
-    if cause == "racing-tail":
+    if cause in ("racing-tail", "unfenced-tail"):
         labels[start : start + 2] = pair_labels(raw, *origin)
         message = f"a load of {origin[0].operand} races with a store, and the bytes concerned are used"
-        return Draft("race", message, labels, remedy(raw, *origin), severity)
+        fix = remedy(raw, *origin) if cause == "racing-tail" else fence_between(*origin)
+        return Draft("race", message, labels, fix, severity)
     label, fix = _CAUSES[cause]
     if origin:
         labels[start] = label.format(origin[0])

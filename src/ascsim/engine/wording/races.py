@@ -51,16 +51,20 @@ def race(raw: Raw) -> Draft:
     return Draft("race", _clash(raw), pair_labels(raw, *raw.witnesses), remedy(raw, *raw.witnesses))
 
 
+def fence_between(later: Witness, earlier: Witness) -> str:
+    kinds = ", ".join(f"MemType::VEC_{'STORE' if w.writes else 'LOAD'}" for w in (earlier, later))
+    return f"put LocalMemBar<{kinds}>() between them"
+
+
 @words("missing-membar")
 def _missing_membar(raw: Raw) -> Draft:
     later, earlier = raw.witnesses
-    kinds = ", ".join(f"MemType::VEC_{'STORE' if w.writes else 'LOAD'}" for w in (earlier, later))
     other = "store may still be writing" if earlier.writes else "load may still be reading"
     return Draft(
         "race",
         f"a vector function {later.verb} {later.operand} while its earlier {other} it",
         pair_labels(raw, later, earlier),
-        f"put LocalMemBar<{kinds}>() between them",
+        fence_between(later, earlier),
     )
 
 

@@ -2,9 +2,9 @@
 
 from enum import IntEnum
 
-from ascsim.chips import Pipe
+from ascsim.chips import Memory, Pipe
 from ascsim.isa import dtypes as t
-from ascsim.isa.faults import bad_argument, unsupported
+from ascsim.isa.faults import bad_argument, require_range, unsupported
 from ascsim.isa.microops import Function
 from ascsim.isa.plan import Plan
 from ascsim.isa.reg.operands import (
@@ -20,7 +20,8 @@ from ascsim.isa.reg.operands import (
     register_op,
     slot,
 )
-from ascsim.isa.signature import ScalarT, TypeT, spelled
+from ascsim.isa.scalar.dump import print_values
+from ascsim.isa.signature import U32, ScalarT, TypeT, spelled
 from ascsim.isa.vector.support import FLOATS, INT16S, INT32S, INT64S
 from ascsim.isa.vector.tables import progression
 from ascsim.isa.views import View
@@ -128,3 +129,10 @@ def un_pack(plan: Plan, dtype: TypeT, src_type: TypeU, dst: Vreg, src: Vreg, par
     wide = computed(plan, Function.CONVERT, _part(src.read(plan, src_type), part, dst.lanes(dtype)), to=dtype)
     with dst.written(plan, dtype) as out:
         plan.copy(Pipe.V, out, wide)
+
+
+@register_op(label="asc_dump_reg")
+def dump_register(plan: Plan, dtype: TypeT, src: Vreg, desc: U32, count: U32) -> None:
+    """Prints the first lanes."""
+    require_range("dump_size", count, 0, src.lanes(dtype))
+    print_values(plan, Pipe.V, src.read(plan, dtype)[:count], Memory.REGISTERS, desc)

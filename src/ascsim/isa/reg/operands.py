@@ -77,7 +77,7 @@ def clear(plan: Plan, view: View) -> None:
 def computed(
     plan: Plan, function: Function, *sources: Source, to: DataType | None = None, mode: Mode = PLAIN
 ) -> View:
-    """A function's result as a temporary, with the shape of the first view and the type of the last source."""
+    """A function's result as a temporary, with the first view's shape and the last source's type."""
     shape = next(source.shape for source in sources if isinstance(source, View))
     result = plan.temporary(to or sources[-1].dtype, shape)
     plan.map(Pipe.V, function, result, *sources, mode=mode)
@@ -91,7 +91,7 @@ def mapping(plan: Plan, function: Function, mode: Mode = PLAIN) -> Compute:
 @spelled("Reg::Isa::Vreg")
 @struct
 class Vreg:
-    """A vector register, or a pair that has the low halves of the elements in one and the high in the next."""
+    """A vector register, or a pair that has the elements' low halves in one and their high in the next."""
 
     address: I64
     pair: bool
@@ -192,7 +192,7 @@ class Predicate:
         if first is None:
             return Active(slice(0, 0, 1))
         stop = lanes if self.whole else maximum(ceil_div(self.extent - offset, width), 0)
-        return Active(slice(first, stop, step), whole=self.whole and step == 1)
+        return Active(slice(first, stop, step), whole=bool(self.whole and step == 1))
 
     def flags(self, plan: Plan, lanes: int = VL) -> View:
         """0 or 1 for each lane."""

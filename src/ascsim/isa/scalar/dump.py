@@ -14,7 +14,7 @@ from ascsim.isa.signature import U32, ArrayKind, Forms, Global, IntKind, Local, 
 from ascsim.isa.steps import Action
 from ascsim.isa.symbolic import Int
 from ascsim.isa.target import ARCH_310P, ARCH_950, SPLIT_ARCHS
-from ascsim.isa.views import Tensor
+from ascsim.isa.views import Tensor, View
 
 _ARCHS = (ARCH_310P, *SPLIT_ARCHS)
 _ON_950 = (Memory.L0A, Memory.L0B, Memory.BIAS, Memory.FIXBUF)
@@ -53,23 +53,28 @@ def _describe(
     return f"{head}, dump_size={len(items)}\n{body}\n"
 
 
+def print_values(
+    plan: Plan, pipe: Pipe, view: View, memory: Memory, desc: Int, shape: Sequence[Int] = ()
+) -> None:
+    dtype = view.dtype
+    if dtype.bits < 8 or dtype.name.startswith("complex"):
+        raise unsupported(f"printing {dtype} is not implemented")
+    values = view
+    if dtype is hifloat8:  # which NumPy does not have
+        values = plan.temporary(float32, view.shape)
+        plan.copy(pipe, values, view)
+    plan.callback(pipe, _describe, (), (values,), desc, view.span()[0], memory << 8 | dtype.code, *shape)
+
+
 def _dump(plan: Plan, tensor: Tensor, desc: Int, first: Int, count: Int, shape: Sequence[Int]) -> None:
     tensor.expect(Memory.GM, Memory.UB, Memory.L1, Memory.L0C, *_ON_950 * (plan.chip.arch == ARCH_950))
     dtype = tensor.dtype
-    if dtype.bits < 8 or dtype.name.startswith("complex"):
-        raise unsupported(f"printing {dtype} is not implemented")
     if count * dtype.size > _MAX_BYTES:
         plan.note("bad-argument", "the chip prints nothing of a dump of more than 30 KiB", severity="warning")
         return
     view = tensor.view((count,), offset=first * dtype.size)
     plan.control(Action.BARRIER_ALL, Pipe.S)  # as on the chip, where a dump can therefore hide a race
-    values = view
-    if dtype is hifloat8:  # which NumPy does not have
-        values = plan.temporary(float32, view.shape)
-        plan.copy(Pipe.S, values, view)
-    plan.callback(
-        Pipe.S, _describe, (), (values,), desc, view.span()[0], tensor.memory << 8 | dtype.code, *shape
-    )
+    print_values(plan, Pipe.S, view, Memory(tensor.memory), desc, shape)
 
 
 def _local(plan: Plan, tensor: Local) -> Tensor:

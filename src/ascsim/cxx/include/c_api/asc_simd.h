@@ -1,6 +1,9 @@
-// The C API. Its functions on memory are generated from isa/pointer.
+// The C API. Its functions on memory are generated from isa/pointer, and those on registers by cxx/.
 #pragma once
 #include "kernel_operator.h"
+#if ASCSIM_ARCH == 3510
+#include "ascsim/device/reg/c_api.h"
+#endif
 
 ASCSIM_GENERATED(c_api)
 

@@ -23,6 +23,7 @@ extern "C" {
 [[clang::nomerge]] int64_t ascsim_issue_cube(const int64_t*);
 [[clang::nomerge]] int64_t ascsim_issue_vector(const int64_t*);
 [[clang::nomerge]] uint64_t ascsim_load(uint64_t, int, uint64_t, uint64_t);
+[[clang::nomerge]] ascsim_loaded ascsim_load_global(uint64_t, int);
 [[clang::nomerge]] void ascsim_store(uint64_t, int, uint64_t, uint64_t, uint64_t);
 [[clang::nomerge]] void ascsim_fail(const char*, const char*);
 [[gnu::const]] ascsim_core* ascsim_current_core();

@@ -24,14 +24,20 @@ ASCSIM_INLINE constexpr int64_t BytesOf(int64_t elements) {
     return kBits < 8 ? elements * kBits / 8 : elements * (kBits / 8);
 }
 
-template <typename T>
+ASCSIM_INLINE uint64_t LoadGlobal(uint64_t address, int size) {
+    const auto [bits, doubt] = ascsim_load_global(address, size);
+    return __builtin_expect(doubt, 0) ? ascsim_use(bits, doubt) : bits;
+}
+
+template <typename T, bool kGlobal = false>
 ASCSIM_INLINE PrimT<T> LoadElement(uint64_t base, int64_t index, uint64_t limit = 0, uint64_t handle = 0) {
     using Element = std::remove_cv_t<PrimT<T>>;
     const uint64_t address = base + BytesOf<T>(index);
     if constexpr (sizeof(Element) != sizeof(BitsOf<Element>)) {
         return *reinterpret_cast<const Element*>(address);
     } else {
-        const uint64_t bits = ascsim_load(address, sizeof(Element), limit, handle);
+        const uint64_t bits = kGlobal ? LoadGlobal(address, sizeof(Element))
+                                      : ascsim_load(address, sizeof(Element), limit, handle);
         return FromBits<Element>(SizeOfBits<Element>::value == 4 ? bits >> index % 2 * 4 & 0xF : bits);
     }
 }
@@ -211,7 +217,9 @@ public:
     ASCSIM_INLINE PrimType* GetPhyAddr(uint64_t index) const {
         return reinterpret_cast<PrimType*>(Base() + Detail::BytesOf<T>(index));
     }
-    ASCSIM_INLINE PrimType GetValue(uint64_t index) const { return Detail::LoadElement<T>(Base(), index); }
+    ASCSIM_INLINE PrimType GetValue(uint64_t index) const {
+        return Detail::LoadElement<T, true>(Base(), index);
+    }
     ASCSIM_INLINE void SetValue(uint64_t index, PrimType value) const {
         Detail::StoreElement(Base(), index, value);
     }

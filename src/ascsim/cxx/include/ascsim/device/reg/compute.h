@@ -249,6 +249,15 @@ ASCSIM_INLINE void Histograms(U& dst, V& src, const MaskReg& mask) {
                                                       kKind);
 }
 }  // namespace AscendC::Reg
+
+template <typename T, typename U, typename = AscendC::Reg::Isa::IfRegister<U>>
+ASCSIM_INLINE void asc_dump_reg(U& src, uint32_t desc, uint32_t count) {
+    AscendC::Reg::Isa::DumpRegister<T>(src.Operand(), desc, count);
+}
+template <typename T, typename U, typename = AscendC::Reg::Isa::IfRegister<U>>
+ASCSIM_INLINE void asc_dump(U& src, uint32_t desc, uint32_t count) {
+    asc_dump_reg<T>(src, desc, count);
+}
 #pragma ascsim end
 
 #undef ASCSIM_MERGE

@@ -158,13 +158,18 @@ struct UnalignReg {
 using UnalignRegForLoad = UnalignReg;
 using UnalignRegForStore = UnalignReg;
 
+namespace Isa {
+ASCSIM_INLINE MaskReg PatternOf(int64_t lanes, MaskPattern pattern) {
+    const int64_t counts[] = {lanes, 1,   2,     3,     4,         8,         16, 32,
+                              64,    128, lanes, lanes, lanes / 2, lanes / 4, 0,  0};
+    const int64_t step = pattern == MaskPattern::M3 ? 3 : pattern == MaskPattern::M4 ? 4 : 1;
+    return {lanes, counts[static_cast<int>(pattern) & 15], step};
+}
+}  // namespace Isa
+
 template <typename T, MaskPattern kPattern = MaskPattern::ALL, const RegTrait& kTrait = RegTraitNumOne>
 ASCSIM_INLINE MaskReg CreateMask() {
-    constexpr int64_t lanes = kTrait.REG_NUM * Isa::kBytes / sizeof(T);
-    constexpr int64_t counts[] = {lanes, 1,   2,     3,     4,         8,         16, 32,
-                                  64,    128, lanes, lanes, lanes / 2, lanes / 4, 0,  0};
-    constexpr int64_t count = counts[static_cast<int>(kPattern)];
-    return {lanes, count, kPattern == MaskPattern::M3 ? 3 : kPattern == MaskPattern::M4 ? 4 : 1};
+    return Isa::PatternOf(kTrait.REG_NUM * Isa::kBytes / sizeof(T), kPattern);
 }
 
 template <typename T, const RegTrait& kTrait = RegTraitNumOne>

@@ -1,0 +1,96 @@
+"""A vector function's cycles. Its instructions enter a window in order, and run out of order within it."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from ascsim.chips import Chip
+from ascsim.engine.log import AFTER_WORK, Column, Log
+from ascsim.engine.timing.register_costs import WIDTHS, Operation, operation_of
+
+
+class _Calendar:
+    """The cycles of one kind of unit. Slot n is cycle n // width of one of them."""
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self._next: dict[int, int] = {}  # from a slot that is taken, towards one that is not
+
+    def book(self, earliest: int, cycles: int) -> int:
+        """Takes the first free slots from a cycle on. Gives when they would begin, had they no gaps."""
+        following, slot = self._next, earliest * self._width
+        for _ in range(cycles):
+            path = []
+            while slot in following:
+                path.append(slot)
+                slot = following[slot]
+            following.update(dict.fromkeys(path, slot + 1))
+            following[slot] = slot + 1
+        return (slot - cycles + 1) // self._width
+
+
+def _leaves_loop(sites: list[int]) -> Iterator[bool]:
+    """For each instruction, whether a loop ends with it. A jump back to an earlier site shows a loop."""
+    order = {site: rank for rank, site in enumerate(dict.fromkeys(sites))}
+    ranks = [order[site] for site in sites]
+    jumps = list(zip(ranks, [*ranks[1:], len(order)], strict=False))
+    starts = dict(sorted({(last, first) for last, first in jumps if first <= last}))  # the innermost
+    return (starts.get(here, following) != following for here, following in jumps)
+
+
+def _schedule(operations: Iterable[tuple[Operation, bool]], chip: Chip) -> int:
+    rates = chip.rates
+    calendars = [_Calendar(width) for width in WIDTHS]
+    window = deque([0] * round(rates["register_window"]))  # when each of the latest instructions retires
+    ready: dict[int, int] = {}  # registers are renamed, so only a value's readers wait
+    interval, loop_cycles = 1 / rates["register_dispatch"], rates["register_loop_cycles"]
+    entered, retired = 0.0, 0
+    for (uses, latency, reads, writes), leaves_loop in operations:
+        entered = max(entered + interval, window.popleft())
+        if uses:
+            start = int(entered)
+            for register in reads:
+                start = max(start, ready.get(register, 0))
+            for resource, cycles in uses:
+                start = calendars[resource].book(start, cycles)
+            for register in writes:
+                ready[register] = start + latency
+            retired = max(retired, start + latency)
+        else:
+            entered = retired = max(retired, int(entered)) + latency
+        window.append(retired)
+        entered += leaves_loop * loop_cycles
+    return retired
+
+
+@lru_cache(maxsize=4096)
+def _operation(forms: bytes, layout: "np.dtype[np.void]", chip: Chip) -> Operation:
+    return operation_of(np.frombuffer(forms, layout), chip)
+
+
+def function_cycles(log: Log, chip: Chip) -> Column:
+    """For each of the log's bodies."""
+    forms = log.forms
+    continues, sites = (forms["place"] == AFTER_WORK).tolist(), forms["site"].tolist()
+    numbers: dict[tuple[int, ...], int] = {}  # of each call's operation
+    operations: dict[Operation, int] = {}
+    known: dict[bytes, int] = {}  # bodies that differ only in their masks' lengths take the same time
+    cycles = []
+    for body in log.bodies():
+        steps = body.tolist()
+        starts = [index for index, form in enumerate(steps) if not continues[form] or index == 0]
+        calls = [
+            tuple(steps[start:end]) for start, end in zip(starts, [*starts[1:], len(steps)], strict=False)
+        ]
+        for call in set(calls) - numbers.keys():
+            operation = _operation(forms[list(call)].tobytes(), forms.dtype, chip)
+            numbers[call] = operations.setdefault(operation, len(operations))
+        program, places = [numbers[call] for call in calls], [sites[call[0]] for call in calls]
+        key = np.array([program, places], np.int64).tobytes()
+        if key not in known:
+            table = list(operations)
+            known[key] = _schedule(zip((table[n] for n in program), _leaves_loop(places), strict=True), chip)
+        cycles.append(known[key] + chip.rates["function_cycles"])
+    return np.array(cycles, float)

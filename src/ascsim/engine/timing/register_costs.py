@@ -1,0 +1,141 @@
+"""What each instruction of a vector function needs: units, cycles and registers."""
+
+from collections import Counter
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from ascsim.chips import Chip, Memory
+from ascsim.engine.log import Column
+from ascsim.isa import dtypes as t
+from ascsim.isa.dtypes import DATA_TYPES, DataType
+from ascsim.isa.instruction import find_overload
+from ascsim.isa.microops import Function
+from ascsim.isa.reg.operands import VL
+from ascsim.isa.steps import Action
+from ascsim.isa.views import BLOCK_BYTES
+
+
+class Resource(IntEnum):
+    ARITHMETIC = 0
+    ELEMENTARY = 1  # Exp, Ln, Sqrt and Div
+    ACROSS_LANES = 2
+    UB_PORT = 3
+    STORE = 4
+
+
+WIDTHS = (2, 2, 1, 2, 1)  # how many of each there are
+
+
+class Operation(NamedTuple):
+    """With no `uses`, it is a barrier."""
+
+    uses: tuple[tuple[Resource, int], ...]  # and for how many cycles
+    latency: int
+    reads: tuple[int, ...] = ()  # registers, by number
+    writes: tuple[int, ...] = ()
+
+
+# The manual's appendices list which instructions issue singly, and each one's elements per cycle.
+_ACROSS_LANES = {
+    **dict.fromkeys(("Reduce", "ReduceDataBlock", "PairReduceElem", "DuplicateLane", "Histograms"), 1),
+    **dict.fromkeys(("Interleave", "DeInterleave", "Pack", "UnPack"), 1),
+    **dict.fromkeys(("MaskInterleave", "MaskPack", "MaskUnPack"), 1),
+    **dict.fromkeys(("GatherLanes", "Unsqueeze", "MaskGenWithRegTensor"), 4),
+    "Squeeze": 5,
+}
+_HALF_RATE_INTEGERS = {"Abs", "Neg", "Add", "Adds", "AddC", "Sub", "SubC", "Mul", "Muls", "Mull", "MulAddDst"}
+_HALF_RATE_TRANSFERS = {"LoadBlocks", "StoreBlocks", "Gather", "GatherB", "Scatter", "LoadTwo", "StoreTwo"}
+_FULL_RATE_CASTS = {t.float16, t.bfloat16, t.float32}
+
+
+def _registers(forms: Column) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Those that the steps of one call read and write. To keep part of a register is to read it."""
+    reads: set[int] = set()
+    written: Counter[int] = Counter()
+    for form in forms:
+        for index, operand in reversed(list(enumerate(form["operands"][: form["operand_count"]]))):
+            if operand["memory"] != Memory.REGISTERS:
+                continue
+            first, last = (
+                int(operand["address"] + end) // VL for end in (operand["low"], operand["high"] - 1)
+            )
+            if index:
+                reads |= {number for number in (first, last) if number not in written}
+            else:
+                written.update(dict.fromkeys((first, last), int(operand["high"] - operand["low"])))
+    reads |= {number for number, size in written.items() if size <= VL - 8}
+    return tuple(sorted(reads)), tuple(sorted(written))
+
+
+def _types(forms: Column) -> set[DataType]:
+    present = np.arange(forms["operands"].shape[1]) < forms["operand_count"][:, None]
+    operands = forms["operands"][present]
+    return {DATA_TYPES[code] for code in operands["type"][operands["memory"] == Memory.REGISTERS]}
+
+
+def _bank_cycles(operand: Column, storing: bool, chip: Chip) -> int:
+    """Blocks at a stride may meet in a bank, or in a group of banks."""
+    if operand["rank"] != 2 or operand["shape"][1] != BLOCK_BYTES:
+        return 1
+    groups, banks = int(chip.rates["bank_groups"]), int(chip.rates["banks_per_group"])
+    blocks = np.unique(np.arange(operand["shape"][0]) * operand["stride"][0] // BLOCK_BYTES)
+    return int(np.bincount(blocks % (groups if storing else groups * banks)).max())
+
+
+def _transfer(name: str, forms: Column, chip: Chip) -> tuple[tuple[tuple[Resource, int], ...], int] | None:
+    for form in forms:
+        for index, operand in enumerate(form["operands"][:2]):
+            if operand["memory"] != Memory.UB:
+                continue
+            twice = name in _HALF_RATE_TRANSFERS or operand["high"] - operand["low"] > VL
+            cycles = max(1 + twice, _bank_cycles(operand, index == 0, chip))
+            resources = (Resource.UB_PORT,) if index else (Resource.STORE, Resource.UB_PORT)
+            return tuple((resource, int(cycles)) for resource in resources), chip.rates[
+                "register_load_latency"
+            ]
+    return None
+
+
+def _computation(name: str, forms: Column, chip: Chip) -> tuple[tuple[tuple[Resource, int], ...], int]:
+    rates, types = chip.rates, _types(forms)
+    if name in _ACROSS_LANES:
+        latency = rates["register_reduce_latency" if "Reduce" in name else "register_latency"]
+        return ((Resource.ACROSS_LANES, _ACROSS_LANES[name]),), latency
+    maps = forms[forms["action"] == Action.MAP]
+    # The chip has no arithmetic on 64 bits or complex numbers, and no division of integers.
+    emulated = any(
+        DATA_TYPES[code] in (t.int64, t.uint64, t.complex32, t.complex64) for code in _lane_types(name, maps)
+    )
+    for form in maps:
+        dtype = DATA_TYPES[form["operands"]["type"][0]]
+        if rate := rates["vector_elements"].get(Function(form["function"]).name.lower()):
+            if not dtype.is_float and not dtype.name.startswith("complex"):
+                steps = int(rates["long_division_steps"]) * dtype.size // 8
+                return ((Resource.ARITHMETIC, steps),), rates["register_slow_latency"]
+            cycles = VL // min(dtype.size, 4) // rate * (rates["register_emulation_steps"] if emulated else 1)
+            return ((Resource.ARITHMETIC, 1), (Resource.ELEMENTARY, cycles)), rates["register_slow_latency"]
+    if name == "Cast":
+        slow = not types - {t.uint8} <= _FULL_RATE_CASTS or len(types & _FULL_RATE_CASTS) < 2
+    else:
+        slow = name == "Truncate" or (
+            name in _HALF_RATE_INTEGERS and not any(dtype.is_float for dtype in types)
+        )
+    return ((Resource.ARITHMETIC, rates["register_emulation_steps"] if emulated else 1 + slow),), rates[
+        "register_latency"
+    ]
+
+
+def _lane_types(name: str, maps: Column) -> list[int]:
+    """Those of an element-wise instruction. The others use wide temporaries of our own."""
+    return [] if name in ("Cast", "AddC", "SubC") else maps["operands"]["type"][:, 0].tolist()
+
+
+def operation_of(forms: Column, chip: Chip) -> Operation:
+    """From the forms of one call's steps."""
+    if forms["action"][0] == Action.BARRIER:
+        return Operation((), int(chip.rates["register_barrier_cycles"]))
+    name = find_overload(int(forms["opcode"][0])).instruction.cxx_names[0].rpartition("::")[2]
+    uses, latency = _transfer(name, forms, chip) or _computation(name, forms, chip)
+    return Operation(uses, round(latency) + uses[-1][1] // 8, *_registers(forms))
