@@ -67,8 +67,16 @@ def test_running_sums(axis):
     x, y, last = numbers("f4", (11, 24)), np.zeros((11, 24), "f4"), np.zeros(24, "f4")
     config = adv.CumSumConfig(bool(axis), False, True)
     run(lambda *tensors: adv.cum_sum(*tensors, adv.CumSumInfo(11, 24), config), y, last, x)
-    assert_close(y, x.cumsum(axis))
+    np.testing.assert_array_equal(y, x.cumsum(axis))
     np.testing.assert_array_equal(last, y[-1])
+
+
+def test_sklanskys_running_sums_add_halves():
+    x, y = numbers("f4", (7, 64)), np.zeros((7, 64), "f4")
+    config = adv.CumSumConfig(False, algorithm=adv.CumSumAlgorithm.CUMSUM_ALGORITHM_SKLANSKY)
+    run(lambda y, x: adv.cum_sum(y, y, x, adv.CumSumInfo(7, 64), config), y, x, chip="950")
+    assert_close(y, x.cumsum(0))
+    np.testing.assert_array_equal(y[6], ((x[0] + x[1]) + (x[2] + x[3])) + ((x[4] + x[5]) + x[6]))
 
 
 def top_k(x, n, k, width, finish=(0, 0, 0), chip="A2", **options):

@@ -1,11 +1,12 @@
 """Reductions and running sums along either axis of a matrix."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import Annotated, TypeAlias
 
 from ascsim.chips import Pipe
 from ascsim.isa import dtypes as t
+from ascsim.isa.callbacks import Operand
 from ascsim.isa.dtypes import DataType
 from ascsim.isa.faults import require_range, unsupported
 from ascsim.isa.instruction import Types
@@ -23,7 +24,7 @@ from ascsim.isa.library.calls import (
     working,
 )
 from ascsim.isa.library.formula import Array, exact, load, number, widened
-from ascsim.isa.microops import Function, Mode, Reduction
+from ascsim.isa.microops import Mode, Reduction
 from ascsim.isa.plan import Plan
 from ascsim.isa.signature import (
     I32,
@@ -215,17 +216,22 @@ class CumSumInfo:
 _CUM_SUM = export(CumSumConfig(output_last_row=True), "defaultCumSumConfig")
 
 
-def _running_sums(values: Array, axis: int) -> Array:
-    """By doubling, so that the number of steps does not pin the length. Only the copy is timed."""
-    plan, totals = values.plan, values.copy().view
-    spare = plan.temporary(totals.dtype, totals.shape)
-    totals, spare = (view.transpose(axis, 1 - axis) for view in (totals, spare))
-    length, reach = totals.shape[0], 1
-    while reach < length:
-        plan.copy(Pipe.V, spare[:reach], totals[:reach])
-        plan.map(Pipe.V, Function.ADD, spare[reach:], totals[reach:], totals[: length - reach])
-        totals, spare, reach = spare, totals, 2 * reach
-    return Array(plan, totals.transpose(axis, 1 - axis))
+def _accumulate(outputs: Sequence[Operand], inputs: Sequence[Operand], axis: int, sklansky: int) -> None:
+    """Adds in the algorithm's own order, since a running sum that cancels shows every rounding."""
+    import numpy as np
+
+    (out,), (source,) = outputs, inputs
+    out.undefined[...] = np.maximum.accumulate(source.undefined, axis)
+    with np.errstate(all="ignore"):
+        if not sklansky:
+            out.values[...] = np.cumsum(source.values, axis)
+            return
+        out.values[...] = source.values
+        lines, reach = out.values.swapaxes(0, axis), 1
+        while reach < len(lines):
+            for start in range(reach, len(lines), 2 * reach):
+                lines[start : start + reach] += lines[start - 1]
+            reach *= 2
 
 
 @library(USUAL)
@@ -245,7 +251,8 @@ def cum_sum(
         raise unsupported(f"{plan.chip.soc} does not have {config.algorithm.name}")
     source = in_ub(src, info.outter, info.inner)
     with working(plan, scratch, bytes_of(source) if config.is_last_axis else None):
-        totals = _running_sums(load(plan, source), int(config.is_last_axis))
-        totals.store(in_ub(dst, *source.shape))
+        values, totals = load(plan, source).copy().view, Array(plan, plan.temporary(t.float32, source.shape))
+        plan.callback(Pipe.V, _accumulate, [totals.view], [values], config.is_last_axis, config.algorithm)
+        plan.copy(Pipe.V, in_ub(dst, *source.shape), totals.view, plan.float_mode(dst.dtype))
         if config.output_last_row:
             totals[info.outter - 1].store(in_ub(last_row, info.inner))
