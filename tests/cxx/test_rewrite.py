@@ -223,3 +223,10 @@ def test_nonsense_is_rewritten_or_refused_and_keeps_later_lines(tokens, separato
         except CompileError:
             continue
         assert places_of_landmarks(result) == places_of_landmarks(preprocessed(text).text)
+
+
+@pytest.mark.parametrize("pragma", ["unroll", "unroll 4", "unroll(N / 2)"])
+def test_device_loops_are_not_unrolled(pragma):
+    text = on_device(f"void f() {{\n#pragma {pragma}\nfor (;;) landmark0;\n}}")
+    assert squeezed(text) == "voidf(){#pragmanounrollfor(;;)landmark0;}"
+    assert places_of_landmarks(text) == {"landmark0": ("a.asc", 3)}

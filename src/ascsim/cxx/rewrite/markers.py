@@ -17,6 +17,7 @@ _ARRAY = re.compile(
 _BEFORE_ARRAY = re.compile(
     r"(?:\b(?:extern|static|volatile)\s+|(?:alignas|__attribute__)\s*\([^;{}]*\)\s*)*$"
 )
+_UNROLL = re.compile(r"#(?<![^\n]#)pragma\s+unroll\b.*")
 _LOOK_BACK = 200
 
 
@@ -46,6 +47,12 @@ def vector_function_edits(source: Preprocessed) -> Iterator[Edit]:
     for match in re.finditer(r"\b__ascsim_simd__\b", source.code):
         if body := function_body(source, match.end()):
             yield Edit(body[0] + 1, body[0] + 1, "::AscendC::Detail::VectorFunction ascsim_function;")
+
+
+def unroll_edits(source: Preprocessed) -> Iterator[Edit]:
+    """Unrolling changes no value here, and a nest of unrolled, checked accesses takes minutes to compile."""
+    for match in _UNROLL.finditer(source.text):
+        yield Edit(*match.span(), "#pragma nounroll")  # which must still precede a loop
 
 
 def strip_markers(text: str) -> str:
