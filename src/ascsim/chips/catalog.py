@@ -26,7 +26,7 @@ def _chip(soc: str, family: dict[str, Any]) -> Chip:
         coupled=figures["coupled"],
         mhz=figures["mhz"],
         l2_bytes=figures["l2_mib"] << 20,
-        gm_bytes=figures["gm_gib"] << 30,
+        gm_bytes=int(figures["gm_gib"] * 2**20) << 10,
         capacity={m: figures["capacity_kib"].get(m.name, 0) << 10 for m in Memory},
         l0a_layout=figures["l0a_layout"],
         event_ids=figures["event_ids"],
