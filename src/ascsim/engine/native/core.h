@@ -8,6 +8,7 @@
 
 #include "host.h"
 #include "log.h"
+#include "lookahead.h"
 #include "plan_cache.h"
 #include "queues.h"
 #include "races.h"
@@ -84,6 +85,7 @@ struct Core : ascsim_core {
     ScalarUnit scalar;
     VectorFunction vector_function;
     CoreLog log;
+    Lookahead lookahead;
 
     // Stores and large loads so far. A core that reads GM on and on while this stands still may be polling.
     uint32_t progress = 0;

@@ -56,6 +56,7 @@ void FillTags(const Operand& operand, Tag tag) {
     Shadow& shadow = operand.region->shadow;
     const auto guard = operand.region->Guard();
     if (shadow.SurelyAll(operand.low, operand.high, tag)) return;
+    if (operand.IsContiguous()) return shadow.Fill(operand.low, operand.high, tag);
     operand.ForEachFootprint([&](const Footprint& bytes) {
         bytes.ForEachRun([&](int64_t low, int64_t high) { shadow.Fill(low, high, tag); });
     });

@@ -77,11 +77,16 @@ void ObserveOperand(Core& core, const Task& task, int index, const std::vector<u
         access.lane = kIssueLane;
     }
     const auto observe = [&](const Footprint& bytes) {
-        access.bytes = bytes;
-        Observe(core, *operand.region, access);
+        Access piece = access;
+        piece.bytes = bytes;
+        Observe(core, *operand.region, std::move(piece));
     };
     if (IsIndexed(task) && index == TableOf(task)) return ForEachIndexedRange(operand, offsets, observe);
-    operand.ForEachFootprint(observe);
+    if (!operand.IsContiguous()) return operand.ForEachFootprint(observe);
+    access.bytes.low = operand.low;
+    access.bytes.high = operand.high;
+    access.bytes.run = operand.high - operand.low;
+    Observe(core, *operand.region, std::move(access));
 }
 
 // Points each view at its bytes as they are now. A rounded load that overhangs its array gets a padded copy.
@@ -119,9 +124,14 @@ Status Compute(Core& core, Task& task) {
     switch (task.action) {
         case Action::kMap: {
             View sources[3];
-            for (int index = 1; index < task.operand_count; ++index)
+            int64_t ahead[3] = {};
+            const bool copies = Function{task.function} == Function::kCopy;
+            if (copies) core.lookahead.NoteCopy(task);
+            for (int index = 1; index < task.operand_count; ++index) {
                 sources[index - 1] = operands[index].view;
-            return Map(Function{task.function}, task.mode, target, sources);
+                if (!copies) ahead[index - 1] = core.lookahead.Take(operands[index].view);
+            }
+            return Map(Function{task.function}, task.mode, target, sources, ahead);
         }
         case Action::kAtomic:
             core.launch.atomics.Store(core, task);

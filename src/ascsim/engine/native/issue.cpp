@@ -205,7 +205,8 @@ Region* FindRegion(Core& core, uint64_t address) {
 
 void Issue(Core& core, const int64_t* words, int64_t address) {
     const Call call(words);
-    const Site site = core.last_site = {address, call.opcode};
+    const Site site{address, call.opcode};
+    core.last_site = {address, call.opcode};
     core.heartbeat.store(++core.calls, std::memory_order_relaxed);
     core.scalar.EndStretch(core);
     if (core.logs) core.log.CountCall(core);

@@ -263,7 +263,7 @@ void SampleOverwrites(Core& core, size_t first) {
 
 }  // namespace
 
-void Observe(Core& core, Region& region, Access access) {
+void Observe(Core& core, Region& region, Access&& access) {
     const size_t suspected = core.suspicions.overwrites.size();
     {
         const auto guard = region.Guard();

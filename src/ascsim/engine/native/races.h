@@ -41,6 +41,6 @@ struct Suspicions {
 };
 
 // Checks and records an access. Stores are observed before they happen, and loads from GM after.
-void Observe(Core& core, Region& region, Access access);
+void Observe(Core& core, Region& region, Access&& access);
 
 }  // namespace ascsim

@@ -19,6 +19,8 @@ public:
         if (open.count == 1) emit(open.first);
         if (open.count > 1) {
             longest_ = std::max(longest_, open.high() - open.first.bytes.low);
+            closed_low_ = std::min(closed_low_, open.first.bytes.low);
+            closed_high_ = std::max(closed_high_, open.high());
             closed_.emplace(open.first.bytes.low, open);
         }
         open = {access, 1};
@@ -39,6 +41,7 @@ public:
             return true;
         };
         for (Stream& open : open_) unpack(open);
+        if (low >= closed_high_ || high <= closed_low_) return;
         for (auto at = closed_.upper_bound(low - longest_); at != closed_.end() && at->first < high;) {
             at = unpack(at->second) ? closed_.erase(at) : std::next(at);
         }
@@ -73,7 +76,7 @@ private:
 
     std::array<Stream, 4> open_{};
     std::multimap<int64_t, Stream> closed_;
-    int64_t longest_ = 0;
+    int64_t longest_ = 0, closed_low_ = INT64_MAX, closed_high_ = 0;
 };
 
 }  // namespace ascsim

@@ -13,6 +13,15 @@ struct Operand {
         ascsim::ForEachFootprint(view, low, visit);
     }
 
+    // Whether its elements follow each other with no gap. It may miss that they do.
+    bool IsContiguous() const {
+        int64_t bytes = SizeOf(view.type);
+        for (int axis = view.rank; axis-- > 0; bytes *= view.shape[axis]) {
+            if (view.stride[axis] != bytes && view.shape[axis] > 1) return false;
+        }
+        return true;
+    }
+
     View view;
     Region* region;     // null for constants and immediates
     int64_t offset;     // in the region, of the view's first element

@@ -210,7 +210,7 @@ void VectorFunction::Close(Core& core, const Run& run) {
     access.lane = access.pipe = pipe_;
     const auto observe = [&](const Footprint& bytes) {
         access.bytes = bytes;
-        ascsim::Observe(core, *first.region, access);
+        ascsim::Observe(core, *first.region, Access(access));
     };
     const Footprint each = first.may_overhang ? FirstBlock(first.bytes) : first.bytes;
     const int64_t reach = (run.count - 1) * run.stride;

@@ -20,6 +20,7 @@ struct Call {
     Mode mode;
     Type to;
     Type from;
+    int64_t ahead[kMaxOperands] = {};  // from an element of a source to one that is worth fetching
 };
 using Kernel = Status (*)(const Call&);
 

@@ -25,6 +25,7 @@ public:
     }
 
     Status status() const { return status_; }
+    void LookAhead(const int64_t* ahead, int count) { std::copy_n(ahead, count, call_.ahead + 1); }
 
     void RunInAnyOrder(Loop& loop) {
         const int64_t whole = DirectCount(loop);
@@ -190,7 +191,7 @@ namespace ascsim {
 
 using namespace microops;
 
-Status Map(Function function, Mode mode, const View& dst, const View* sources) {
+Status Map(Function function, Mode mode, const View& dst, const View* sources, const int64_t* ahead) {
     if (function >= Function::kCount || !TypesAgree(function, dst, sources)) return Status::kNoSuchOp;
     const int count = SourcesOf(function);
     Loop loop;
@@ -205,6 +206,7 @@ Status Map(Function function, Mode mode, const View& dst, const View* sources) {
     const Kernel kernel = FindKernel(function, mode, dst.type, type);
     if (!kernel) return Status::kNoSuchOp;
     Mapper mapper(kernel, function, mode, dst.type, type);
+    if (ahead) mapper.LookAhead(ahead, count);
     ordered ? mapper.RunInOrder(loop) : mapper.RunInAnyOrder(loop);
     return mapper.status();
 }

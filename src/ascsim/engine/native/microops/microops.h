@@ -14,10 +14,8 @@ enum class Type : uint8_t {
     kComplex32, kComplex64, kCount
 };
 
-constexpr int SizeOf(Type type) {
-    constexpr uint8_t kSizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 1, 1, 1, 1, 1, 1, 1, 4, 8};
-    return kSizes[static_cast<int>(type)];
-}
+inline constexpr uint8_t kTypeSizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 1, 1, 1, 1, 1, 1, 1, 4, 8};
+constexpr int SizeOf(Type type) { return kTypeSizes[static_cast<int>(type)]; }
 
 enum class Function : uint8_t {
     // One source.
@@ -67,7 +65,9 @@ enum class Status : uint8_t { kOk, kDividedByZero, kNoSuchOp };
 
 // All views have dst's shape. The result is that of visiting the elements in row-major order, provided
 // that within a run of the last axis a source either is dst or does not overlap it.
-Status Map(Function function, Mode mode, const View& dst, const View* sources);
+// `ahead` gives, for each source, a distance to bytes that are worth fetching into the cache meanwhile.
+Status Map(Function function, Mode mode, const View& dst, const View* sources,
+           const int64_t* ahead = nullptr);
 
 // Folds the last axis of `source`; dst has the other axes.
 Status Reduce(Reduction reduction, Mode mode, const View& dst, const View& source);

@@ -53,9 +53,9 @@ void CopyPieces(uint8_t* dst, const uint8_t* source, const Grid& grid) {
 void CopyLongRuns(uint8_t* dst, const uint8_t* source, const Grid& grid) {
     constexpr int kLine = 64;
     const size_t run = grid.run;
-    // Kernels stream through memory tile by tile, so the next tile is fetched while this one is worked on.
+    // The next row is fetched meanwhile. A lone row is a tile, whose source Lookahead sees to.
     const int64_t dst_ahead = grid.shape[1] > 1 ? grid.dst_stride[1] : run;
-    const int64_t source_ahead = grid.shape[1] > 1 ? grid.source_stride[1] : run;
+    const int64_t source_ahead = grid.shape[1] > 1 ? grid.source_stride[1] : 0;
     ForEachRun(dst, source, grid, [=](uint8_t* to, const uint8_t* from) {
         if (to < from + run && from < to + run) return void(std::memmove(to, from, run));
         for (size_t done = 0; done < run - kLine; done += kLine) {

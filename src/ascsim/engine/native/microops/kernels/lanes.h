@@ -161,11 +161,12 @@ ASCSIM_INLINE Status Sweep(const Call& call, Body body) {
     Words repeated[kOperands];
     for (int64_t row = 0; row < call.rows; ++row) {
         uint8_t* at[kOperands];
-        int64_t step[kOperands];
+        int64_t step[kOperands], ahead[kOperands];
 #pragma GCC unroll 4
         for (int i = 0; i < kOperands; ++i) {
             at[i] = call.data[i] + row * call.row_stride[i];
             step[i] = kLanes * kSize[i];
+            ahead[i] = call.ahead[i];
             if (i > 0 && call.broadcast[i]) {
                 const uint32_t copies = kSize[i] == 1 ? 0x01010101 : kSize[i] == 2 ? 0x00010001 : 1;
                 repeated[i] = Words{} + static_cast<uint32_t>(ReadBits(at[i], kSize[i])) * copies;
@@ -176,7 +177,10 @@ ASCSIM_INLINE Status Sweep(const Call& call, Body body) {
         for (const uint8_t* end = at[0] + call.count * kSize[0]; at[0] != end;) {
             body(at);
 #pragma GCC unroll 4
-            for (int i = 0; i < kOperands; ++i) at[i] += step[i];
+            for (int i = 0; i < kOperands; ++i) {
+                if (i > 0) __builtin_prefetch(at[i] + ahead[i], 0, 2);
+                at[i] += step[i];
+            }
         }
     }
     return Status::kOk;
