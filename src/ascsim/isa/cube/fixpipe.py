@@ -213,7 +213,7 @@ def fixpipe(
     if plan.chip.arch == ARCH_950:  # it takes the same numbers, in its own units
         shared = {name: value for name, value in vars(params).items() if hasattr(FixpipeParamsArch3510, name)}
         matrices = Nz2NdParams(params.nd_num, params.src_nd_stride, params.dst_nd_stride)
-        _fixpipe_3510(plan, dst, src, table, FixpipeParamsArch3510(**shared, nd_params=matrices), config)
+        fixpipe_3510(plan, dst, src, table, FixpipeParamsArch3510(**shared, nd_params=matrices), config)
         return
     layout, size = config.layout if dst.memory is Memory.GM else CO2Layout.NZ, dst.dtype.size
     stride = params.dst_stride * (BLOCK_BYTES if layout is CO2Layout.NZ else size)
@@ -248,7 +248,7 @@ def _halves(dst: Tensor, params: FixpipeParamsArch3510, layout: CO2Layout) -> tu
 
 
 @instruction("Fixpipe", "fixpipe", unit=Unit.CUBE, archs=(ARCH_950,))
-def _fixpipe_3510(
+def fixpipe_3510(
     plan: Plan,
     dst: _Destination,
     src: LocalU,

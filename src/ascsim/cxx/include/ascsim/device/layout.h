@@ -48,7 +48,8 @@ constexpr int64_t Crd2Idx(const Indices& coord, const Extents& shape, const Stri
     if constexpr (!Std::is_tuple_v<Indices>) {
         int64_t rest = coord, axes = Detail::SumOverAxes(shape, stride, [](int64_t, int64_t) { return 1; });
         return Detail::SumOverAxes(shape, stride, [&](int64_t extent, int64_t step) {
-            const int64_t index = --axes ? rest % extent : rest;
+            if (--axes == 0) return rest * step;
+            const int64_t index = rest % extent;
             rest /= extent;
             return index * step;
         });

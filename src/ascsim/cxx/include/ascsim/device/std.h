@@ -26,6 +26,7 @@ template <typename T, typename U>
 using IsSame = is_same<T, U>;
 template <size_t kValue>
 using Int = integral_constant<size_t, kValue>;
+struct ignore_t {};
 
 template <typename T, typename... Choices>
 inline constexpr bool is_one_of_v = (is_same_v<T, Choices> || ...);
