@@ -79,6 +79,13 @@ def test_a_misused_host_call_is_a_finding(built, play, scene, kind, lines):
     assert (report["findings"][0]["kind"], marked_lines(report["findings"][0])) == (kind, lines)
 
 
+@pytest.mark.parametrize(("scene", "status"), [("scratch", 0), ("tally", 3)])
+def test_scalar_stores_to_a_shared_line_are_an_error_once_the_host_reads_them(built, play, scene, status):
+    result, report = play(built, scene)
+    assert result.returncode == status
+    assert {finding["kind"] for finding in report["findings"]} == {"race"}
+
+
 def test_the_environment_picks_a_soc_of_the_architecture(command, execute):
     assert execute(*command, "chip", ASCSIM_CHIP="ascend910b3").stdout == "Ascend910B3 20\n"
 

@@ -40,6 +40,7 @@ class Use(IntFlag):
     SINK = 8  # undefined bytes here are an error
     UNBOUNDED = 16  # may run past the tensor's buffer, within its memory
     GATE = 32  # the last view of a step along one axis: the step passes over the lanes where this byte is 0
+    REDUNDANT = 64  # a store to GM of what is there already, so that a load that races with it is unharmed
 
 
 @dataclass(frozen=True, eq=False)

@@ -335,6 +335,16 @@ def test_shared_cache_lines_are_one_finding_for_each_array():
     assert [finding.message.split()[-1] for finding in findings] == ["`y`", "`z`"]
 
 
+@pytest.mark.parametrize(("to_output", "severity"), [(False, "warning"), (True, "error")])
+def test_a_shared_line_is_a_warning_where_each_core_is_the_only_reader_of_its_stores(to_output, severity):
+    def kernel(workspace, y):
+        scratch = gm(y if to_output else workspace)
+        scratch.set_value(asc.get_block_idx(), 1.0)
+        assert scratch.get_value(asc.get_block_idx()) == 1.0
+
+    assert [finding.severity for finding in findings_of(kernel, floats(), floats(), blocks=4)] == [severity]
+
+
 def flush(tensor):
     asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, asc.DcciDst.CACHELINE_OUT, tensor)
 

@@ -209,6 +209,19 @@ def test_reading_an_asynchronous_result_without_waiting_is_a_race(waits):
     assert [(f.kind, lines_of(f)) for f in found] == ([] if waits else [("race", marked(kernel))])
 
 
+@pytest.mark.parametrize(("spacing", "severity"), [(0, "warning"), (32 * 32, "error")])
+def test_a_load_is_unharmed_by_the_other_vector_core_only_if_both_ask_for_one_product(spacing, severity):
+    def kernel(a, b, c):
+        matmul = matmul_of(tiling_for(32, 96, 32), a, b, c)
+        matmul.set_tensor_a(gm(a, spacing * asc.get_block_idx()))
+        matmul.set_tensor_b(gm(b))
+        matmul.iterate_all(gm(c))
+        asc.data_copy(ub(asc.float32, 0, 32 * 96), gm(c), 32 * 96)
+
+    found = findings_of(kernel, numbers(64, 32), numbers(32, 96), np.zeros((32, 96), np.float32), core="mix")
+    assert [(f.kind, f.severity) for f in found] == [("race", severity)]
+
+
 @pytest.mark.parametrize(
     ("tiling", "dtype", "kind", "words"),
     [

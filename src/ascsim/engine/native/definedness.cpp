@@ -357,9 +357,8 @@ const char* ascsim_memory_read(ascsim_memory* memory, const void* data, size_t s
     const int64_t high = low + std::min<uint64_t>(size, region->size - low);
     thread_local std::string json;
     json.clear();
-    for (const Finding& finding :
-         UndefinedOutputs(*memory, *region, low, high, {reinterpret_cast<int64_t>(site)})) {
-        json += (json.empty() ? "[" : ", ") + ToJson(finding, 1);
-    }
+    auto findings = UndefinedOutputs(*memory, *region, low, high, {reinterpret_cast<int64_t>(site)});
+    if (region->lost) findings.push_back(*std::exchange(region->lost, std::nullopt));
+    for (const Finding& finding : findings) json += (json.empty() ? "[" : ", ") + ToJson(finding, 1);
     return json.empty() ? nullptr : (json += "]").c_str();
 }

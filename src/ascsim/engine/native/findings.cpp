@@ -97,6 +97,17 @@ bool Findings::Has(const char* code, int64_t site, int64_t other_site) {
     return entries_.count({code, std::min(site, other_site), std::max(site, other_site)});
 }
 
+std::optional<Finding> Findings::Excuse(const char* code, const char* milder, const std::string& array) {
+    std::lock_guard lock(mutex_);
+    std::optional<Finding> first;
+    for (auto& [key, entry] : entries_) {
+        if (std::get<0>(key) != code || entry.finding.witnesses[0].array != array) continue;
+        if (!first) first = entry.finding;
+        entry.finding.code = milder;
+    }
+    return first;
+}
+
 std::string Findings::Json() {
     std::lock_guard lock(mutex_);
     std::vector<const Entry*> entries;

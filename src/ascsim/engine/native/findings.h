@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <tuple>
@@ -49,6 +50,8 @@ public:
     void MarkPolling(int64_t site);
     bool IsPolling(int64_t site);
     bool Has(const char* code, int64_t site, int64_t other_site);
+    // Gives another code to the findings about this range of GM, and returns one of them as it was.
+    std::optional<Finding> Excuse(const char* code, const char* milder, const std::string& array);
     std::string Json();
 
 private:

@@ -254,12 +254,15 @@ void ascsim_launch::Conclude() {
             for (Finding& finding : UndefinedOutputs(*spec.memory, region, 0, region.size, {}))
                 findings.Add(std::move(finding));
         }
+        // A core sees its own stores in its cache, whatever becomes of the line in GM.
+        if (region.read_back && !region.scalars_shared && !(region.flags & ASCSIM_VISIBLE))
+            region.lost = findings.Excuse("shared-line", "shared-scratch-line", region.name);
         region.checked = machine.check && !failed;
         if (!region.checked) region.shadow.Reset(region.size + kRoundingSlack, kDefined);
         region.reads.Clear();
         region.writes.Clear();
         region.stale_loads.Clear();
-        region.read_back = false;
+        region.read_back = region.scalars_shared = false;
         region.has_atomics = false;
     }
     findings_json = findings.Json();

@@ -51,9 +51,11 @@ struct Region {
     alignas(64) SpinLock lock;
     Shadow shadow;
     History reads, writes;
-    History stale_loads;     // scalar loads of bytes that have been stored to since
-    bool read_back = false;  // this launch has read what it stored here, as one does with a workspace
-    bool checked = false;    // the last launch was checked and ran to its end, so the shadow is true
+    History stale_loads;          // scalar loads of bytes that have been stored to since
+    bool read_back = false;       // this launch has read what it stored here, as one does with a workspace
+    bool scalars_shared = false;  // a scalar store has been read, and not through its core's data cache
+    std::optional<Finding> lost;  // what the last launch may have overwritten, should the host read it
+    bool checked = false;         // the last launch was checked and ran to its end, so the shadow is true
 };
 
 // One core's on-chip memories, filled with poison. Their address space is reused by later cores.

@@ -43,7 +43,7 @@ PlannedView DecodeView(Reader& in, size_t slots) {
     if (view.memory >= ASCSIM_MEMORIES && view.memory < kTemporary) throw Malformed{};
     view.neighbour = in.Below<uint8_t>(4);
     view.type = in.Below<Type>(Type::kCount);
-    view.use = in.Below<uint8_t>(2 * kGate);
+    view.use = in.Below<uint8_t>(2 * kRedundant);
     view.argument = in.Below<int8_t>(128, -1);
     view.alignment = in.Below<uint32_t>(1 << 20, 1);
     if (view.alignment & (view.alignment - 1)) throw Malformed{};

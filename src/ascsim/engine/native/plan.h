@@ -74,7 +74,15 @@ enum class Action : uint8_t {
 };
 
 // These two mirror isa/views.py.
-enum Use : uint8_t { kRounded = 1, kGated = 2, kPipelined = 4, kSink = 8, kUnbounded = 16, kGate = 32 };
+enum Use : uint8_t {
+    kRounded = 1,
+    kGated = 2,
+    kPipelined = 4,
+    kSink = 8,
+    kUnbounded = 16,
+    kGate = 32,
+    kRedundant = 64
+};
 enum Store : uint8_t { kTemporary = 16, kConstant = 17, kImmediate = 18 };
 
 constexpr int kMaxViews = 8;

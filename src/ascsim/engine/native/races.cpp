@@ -64,7 +64,7 @@ public:
 
     // Whether all that could race with `earlier`, on the bytes they share, races with the new access too.
     bool Outdates(const Access& earlier) const {
-        const unsigned lenient = access_.traits & (Access::kAtomic | kGated | kRounded);
+        const unsigned lenient = access_.traits & (Access::kAtomic | Access::kRestores | kGated | kRounded);
         if ((earlier.traits & lenient) != lenient) return false;
         if (&earlier == reported_) return true;  // what follows from one race is not another
         return (earlier.core == access_.core && earlier.pipe == access_.pipe) || Ordered(earlier);
@@ -93,11 +93,14 @@ private:
         if (!earlier.Is(Access::kWrite)) return NoteStaleLine(earlier);
         const bool bypasses =
             earlier.Is(Access::kDirty) && (earlier.core != access_.core || access_.pipe != kScalarPipe);
+        const bool shares = earlier.Is(Access::kDirtiesLine) && !access_.Is(Access::kWrite) &&
+                            (earlier.core != access_.core || access_.pipe != kScalarPipe);
         const bool reads_back = !region_.read_back && !access_.Is(Access::kWrite);
-        if (!(bypasses || reads_back) || !Intersects(earlier.bytes, access_.bytes)) return;
+        if (!(bypasses || reads_back || shares) || !Intersects(earlier.bytes, access_.bytes)) return;
         // Here a store shows at once, so a core that polls it may look before the flush that is on its way.
         if (bypasses) core_.launch.findings.Add(Pair("missing-flush", earlier), access_.site.address);
         region_.read_back |= reads_back;
+        region_.scalars_shared |= shares;
     }
 
     // A store that goes round a core's data cache leaves what that core has loaded out of date.
@@ -153,6 +156,7 @@ private:
         const bool loading = !access_.Is(Access::kWrite);
         const Access &load = loading ? access_ : earlier, &store = loading ? earlier : access_;
         Findings& findings = core_.launch.findings;
+        if (store.Is(Access::kRestores)) return findings.Add(Pair("redundant-store", earlier));
         const bool signals = store.beacon && store.core != load.core && CouldPoll(load);
         if (signals && (load.Is(Access::kRepeated) || findings.IsPolling(load.site.address))) {
             findings.MarkPolling(load.site.address);

@@ -1,6 +1,7 @@
 """Accesses with no order between them."""
 
 import re
+from dataclasses import replace
 
 from ascsim.chips import Pipe
 from ascsim.engine.witnesses import Witness
@@ -81,6 +82,12 @@ def _same_values(raw: Raw) -> Draft:
     return Draft("race", message, pair_labels(raw, *raw.witnesses), "let one of them store", "warning")
 
 
+@words("redundant-store")
+def _redundant_store(raw: Raw) -> Draft:
+    message = f"{_clash(raw)}; the store repeats a product that both vector cores asked for"
+    return Draft("race", message, pair_labels(raw, *raw.witnesses), "let one of them ask", "warning")
+
+
 @words("shared-line")
 def _shared_line(raw: Raw) -> Draft:
     later, earlier = raw.witnesses
@@ -90,6 +97,13 @@ def _shared_line(raw: Raw) -> Draft:
         pair_labels(raw, later, earlier),
         "lines are written back whole, so give each core lines of its own, or store with DataCopyPad",
     )
+
+
+@words("shared-scratch-line")
+def _shared_scratch_line(raw: Raw) -> Draft:
+    draft = _shared_line(raw)
+    message = f"{draft.message}; each reads only its own, which lasts while the line stays in its cache"
+    return replace(draft, message=message, severity="warning")
 
 
 @words("missing-flush")

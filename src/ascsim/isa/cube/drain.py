@@ -15,7 +15,7 @@ from ascsim.isa.move.atomics import store
 from ascsim.isa.plan import Plan
 from ascsim.isa.symbolic import Int, ceil_div, round_up
 from ascsim.isa.target import ARCH_950
-from ascsim.isa.views import BLOCK_BYTES, Tensor, View
+from ascsim.isa.views import BLOCK_BYTES, Tensor, Use, View
 
 
 class CO2Layout(IntEnum):
@@ -39,6 +39,7 @@ class Drain:
     src_matrix_stride: Int = 0
     dst_matrix_stride: Int = 0
     src_row_stride: Int = 1
+    dst_use: Use = Use.PLAIN
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,6 @@ def drain(
                 values, mode = converter.convert(values, partial(piece.pick, column=share.column))
                 target = share.dst.view(shape, (job.dst_matrix_stride, *piece.dst_strides), piece.dst_offset)
                 if dst.memory is Memory.GM:
-                    store(plan, Pipe.FIX, target, values, mode)
+                    store(plan, Pipe.FIX, target.used(job.dst_use), values, mode)
                 else:
                     plan.copy(Pipe.FIX, target, values, mode)

@@ -8,7 +8,7 @@ from ascsim.chips import Memory, Pipe
 from ascsim.isa.cube.fractals import ROWS
 from ascsim.isa.faults import Fault
 from ascsim.isa.library.matmul.inputs import Input
-from ascsim.isa.library.matmul.job import MatmulJob
+from ascsim.isa.library.matmul.job import MatmulJob, digest_of
 from ascsim.isa.plan import Plan
 from ascsim.isa.registers import register
 from ascsim.isa.steps import Action
@@ -19,7 +19,6 @@ from ascsim.isa.views import FRACTAL_BYTES
 
 _TURNS = register("matmul_turns")  # for each pair of buffers, a bit that says which is in use
 _ARRANGEMENT = register("matmul_arrangement")  # a digest of where the buffers are
-_HASH = 1_000_003
 
 
 class Buffer(IntEnum):
@@ -110,10 +109,8 @@ class Buffers:
 
     def claim(self) -> None:
         plan, job = self._plan, self._job
-        digest: Int = 1 + job.unit_flags
         figures = (self.a1, self.a.slot_bytes, self.b1, self.b.slot_bytes, self.bias, self.quant)
-        for figure in (*figures, self.l0_count, self.l0c_count):
-            digest = digest * _HASH + figure
+        digest = digest_of(job.unit_flags, *figures, self.l0_count, self.l0c_count)
         if (plan[_ARRANGEMENT] != digest) & (plan[_ARRANGEMENT] != 0):
             plan.control(Action.BARRIER_ALL, Pipe.S)
         plan[_ARRANGEMENT] = digest

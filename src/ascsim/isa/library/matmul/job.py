@@ -1,6 +1,6 @@
 """What a Matmul object knows, as the argument of each of its instructions, and the tiles that follow."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from enum import IntEnum
 from typing import Any
 
@@ -12,6 +12,8 @@ from ascsim.isa.positions import TPosition, memory_of
 from ascsim.isa.signature import I64, U8, Static, aggregate, spelled, struct
 from ascsim.isa.symbolic import Int, ceil_div, minimum
 from ascsim.isa.views import OFFSET_MASK, Tensor
+
+_HASH, _DIGEST_MASK = 1_000_003, (1 << 42) - 1
 
 
 @spelled("Detail::MatmulFormat")
@@ -203,6 +205,15 @@ class Tile:
         if policy is MatmulPolicy.UPPER:
             return bool(self.down > self.across)
         return policy is MatmulPolicy.LOWER and bool(self.down < self.across)
+
+
+def digest_of(*figures: Any) -> Int:
+    """Of numbers, and of records of them."""
+    digest: Int = 1
+    for figure in figures:
+        part = digest_of(*vars(figure).values()) if is_dataclass(figure) else figure
+        digest = (digest * _HASH + part) & _DIGEST_MASK
+    return digest
 
 
 def batch_place(job: MatmulJob, matrix: MatmulMatrix, batch: Int, pitch: Int, dense: Int) -> tuple[Int, Int]:

@@ -19,18 +19,20 @@ from ascsim.isa.library.matmul.job import (
     MatmulTensor,
     Tile,
     batch_place,
+    digest_of,
 )
 from ascsim.isa.library.matmul.rounds import require_own_sums, sums
 from ascsim.isa.move.atomics import set_atomic_add, set_atomic_max, set_atomic_min
 from ascsim.isa.plan import Plan
 from ascsim.isa.positions import TPosition
-from ascsim.isa.registers import CTRL
+from ascsim.isa.registers import CTRL, register
 from ascsim.isa.signature import I64
 from ascsim.isa.steps import Action
-from ascsim.isa.symbolic import Int, ceil_div, minimum, round_up
+from ascsim.isa.symbolic import Int, ceil_div, minimum, round_up, where
 from ascsim.isa.target import SPLIT_ARCHS, Unit
-from ascsim.isa.views import Tensor
+from ascsim.isa.views import Tensor, Use
 
+_STORED = register("matmul_stored")  # a digest of the last product that was stored whole, and its client
 _ATOMICS = (set_atomic_add, set_atomic_max, set_atomic_min)
 _LAYOUTS = {
     CubeFormat.ND: CO2Layout.ROW_MAJOR,
@@ -125,6 +127,20 @@ def _shares(job: MatmulJob, dst: Tensor, index: Int, tile: Tile) -> tuple[tuple[
     ), pitch * dst.dtype.size
 
 
+def _repeats(plan: Plan, job: MatmulJob, index: Int) -> bool:
+    """Whether the last thing that the server stored was all of this product, for the other vector core."""
+    tensors = (job.a.matrix.data, job.b.matrix.data, job.a.side, job.b.side, job.bias, job.quant_table)
+    in_gm = all(t.position is TPosition.GM for t in (*tensors, job.c.data) if t.given)
+    adds = job.atomic or job.accumulate or job.partial_output or job.a.by_callback or job.b.by_callback
+    if adds or not in_gm or job.placement is MatmulPlacement.AT_START:
+        plan[_STORED] = 0
+        return False
+    name, last = 2 * digest_of(replace(job, serial=0, client=0, l1_kept=0)), plan[_STORED]
+    repeats = last == name + 1 - job.client
+    plan[_STORED] = where(index == job.tiles - 1, name + job.client, last * repeats)
+    return bool(repeats)
+
+
 @instruction("Detail::MatmulDrain", "_matmul_drain", unit=Unit.CUBE, archs=SPLIT_ARCHS, label="Matmul")
 def matmul_drain(plan: Plan, job: MatmulJob, tile_index: I64) -> None:
     """Moves the tile that is in L0C to its place in C."""
@@ -143,6 +159,8 @@ def matmul_drain(plan: Plan, job: MatmulJob, tile_index: I64) -> None:
     columns = shares[-1].column + shares[-1].columns
     layout, padded_rows = _LAYOUTS[job.c.format], round_up(tile.rows, ROWS)
     moved = Drain(layout, tile.rows, columns, padded_rows, stride, 3 * job.unit_flags, job.channel_split)
+    if job.remote and _repeats(plan, job, tile_index):
+        moved = replace(moved, dst_use=Use.REDUNDANT)
     if dst.memory is Memory.UB:  # before the 950 it goes by way of GM, and so under the rules for GM
         dst = replace(dst, memory=Memory.GM, position=TPosition.GM)
     control = plan[CTRL]
