@@ -18,6 +18,8 @@ CASES = [
         [((-1, -1), 0), ((16, 32), 0), ((-1, -1), 1)],
     )
 ]
+UNALIGNED = (1, 512, 1, 512, TYPES[1], host.TPosition.GM, 128, 1, 0)
+SCALED = (24, 32, 512, 128, TYPES[2], host.TPosition.GM, -1, -1, 2)
 TOO_LARGE = (1, 512, 512, 512, TYPES[1], host.TPosition.GM, 256, 256, 0)
 
 
@@ -50,11 +52,18 @@ def test_tilings_meet_the_manuals_constraints():
         assert t.depth_a1 / (t.step_m * t.step_k_a) in (1, 2)
 
 
+def test_a_base_that_is_no_multiple_of_16_is_refused_and_left_to_the_search():
+    assert host.MatmulApiTiling().set_fix_split(128, 1) == -1
+    status, tiling = python_tiling(*UNALIGNED)
+    assert (status, tiling.base_m, tiling.base_n) == (0, 128, 16)
+
+
 def test_cxx_gives_the_same_tilings_and_the_same_refusal(cli, programs):
-    words = [int(value) for case in (*CASES, TOO_LARGE) for value in case]
+    words = [int(value) for case in (*CASES, UNALIGNED, SCALED, TOO_LARGE) for value in case]
     done = cli("run", programs / "matmul_tiling.cpp", "--", *words)
-    *lines, refused = [list(map(int, line.split())) for line in done.stdout.splitlines()]
-    assert lines == [[0, *vars(python_tiling(*case)[1]).values()] for case in CASES]
+    *lines, scaled, refused = [list(map(int, line.split())) for line in done.stdout.splitlines()]
+    assert lines == [[0, *vars(python_tiling(*case)[1]).values()] for case in (*CASES, UNALIGNED)]
+    assert dict(zip(vars(asc.adv.TCubeTiling()), scaled[1:], strict=True))["single_core_n"] == 128
     assert refused[0] == -1
     assert "does not fit" in done.stderr
     with pytest.warns(UserWarning, match="does not fit"):

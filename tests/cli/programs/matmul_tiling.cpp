@@ -1,4 +1,5 @@
-// Prints a tiling's fields for each nine numbers: cores, M, N, K, type, C's position, baseM, baseN, split K.
+// Prints a tiling's fields for each nine numbers: cores, M, N, K, type, C's position, baseM, baseN,
+// and 1 to split K or 2 for MX.
 #include <cstdlib>
 
 #include "tiling/tiling_api.h"
@@ -16,7 +17,8 @@ int main(int count, char** words) {
         api.SetBType(TPosition::GM, CubeFormat::ND, DataType(v[4]));
         api.SetCType(TPosition(v[5]), CubeFormat::ND, DataType::DT_FLOAT);
         api.SetFixSplit(v[6], v[7]);
-        api.EnableMultiCoreSplitK(v[8]);
+        api.EnableMultiCoreSplitK(v[8] == 1);
+        if (v[8] == 2) api.SetMadType(MatrixMadType::MXMODE);
         api.EnableBias(true);
         optiling::TCubeTiling tiling;
         int32_t fields[50];

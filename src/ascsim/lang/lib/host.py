@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from itertools import takewhile
 
 from ascsim.chips import Chip, Memory, find_chip
 from ascsim.engine.device import current_device
@@ -128,7 +129,11 @@ class MatmulApiTiling:
         return self._give(is_bias=is_bias_in)
 
     def set_fix_split(self, base_m_in: int = -1, base_n_in: int = -1, base_k_in: int = -1) -> int:
-        return self._ask(base=(base_m_in, base_n_in, base_k_in))
+        """Gives -1 at a size that is no multiple of 16, and leaves that and the later ones as they were."""
+        sizes = (base_m_in, base_n_in, base_k_in)
+        good = tuple(takewhile(lambda size: size == -1 or (size > 0 and size % 16 == 0), sizes))
+        self._ask(base=good + self._problem.base[len(good) :])
+        return 0 if good == sizes else -1
 
     def set_buffer_space(
         self, l1_size: int = -1, l0_c_size: int = -1, ub_size: int = -1, bt_size: int = -1

@@ -151,7 +151,7 @@ def _load_table(plan: Plan, dst: Matrix, src: Matrix) -> None:
 @instruction("Detail::TeLoadL0", "", unit=Unit.CUBE, archs=(ARCH_950,), label="Copy")
 def _load_l0(plan: Plan, dst: Matrix, src: Matrix, to: Place) -> None:
     """Copies from L1 to one of the cube's buffers, as much as both tensors have."""
-    dst.expect("dst", [to], Pattern)
+    dst.expect("dst", [to], list(Pattern))
     if src.batches > dst.batches:
         raise bad_argument(f"src has {src.batches} matrices, and dst only {dst.batches}")
     if to in (Place.L0A, Place.L0B):
@@ -166,7 +166,7 @@ def _load_l0(plan: Plan, dst: Matrix, src: Matrix, to: Place) -> None:
 def _move(plan: Plan, dst: Matrix, src: Matrix, to: Place) -> None:
     """Copies between GM and UB, as much as both tensors have."""
     dst.expect("dst", [to], (*_PLAIN, *_BLOCKED))
-    src.expect("src", [Place.UB if to is Place.GM else Place.GM], Pattern)
+    src.expect("src", [Place.UB if to is Place.GM else Place.GM], list(Pattern))
     if src.pattern is not dst.pattern:
         raise unsupported(f"between GM and UB, {src.pattern.name} to {dst.pattern.name} is not implemented")
     _check_pair(dst, src)

@@ -67,7 +67,7 @@ struct MatmulConfigParams {
     bool enVecND2NZ;
 };
 
-// Setters give 0. A problem that has no tiling shows in GetTiling.
+// Setters give -1 for an argument that is wrong in itself. A problem that has no tiling shows in GetTiling.
 class MatmulApiTilingBase {
 public:
     MatmulApiTilingBase()
@@ -117,7 +117,12 @@ public:
     int32_t EnableBias(bool isBias = false) { return result_.isBias = isBias, 0; }
     int32_t SetBias(bool isBias = false) { return EnableBias(isBias); }
     int32_t SetFixSplit(int32_t m = -1, int32_t n = -1, int32_t k = -1) {
-        return Set(problem_.base, m, n, k);
+        int64_t* base = problem_.base;
+        for (const int32_t size : {m, n, k}) {
+            if (size != -1 && (size <= 0 || size % 16)) return -1;  // the search chooses the rest
+            *base++ = size;
+        }
+        return 0;
     }
     int32_t SetBufferSpace(int32_t l1 = -1, int32_t l0c = -1, int32_t ub = -1, int32_t biasTable = -1) {
         return Set(space_, l1, l0c, ub, biasTable);
@@ -194,6 +199,8 @@ private:
         // An input that is on the chip already is one core's, and so is a batch.
         const bool onChip = positions_[0] == TPosition::TSCM || positions_[1] == TPosition::TSCM;
         if (onChip && space_[0] < 0) problem.l1 /= 2;
+        // Kernels count on it: B's scales go in pairs, and few allow for that in a core's offset along N.
+        if (problem.scaled && problem.least[1] <= 0 && problem.most[1] <= 0) problem.least[1] = 128;
         if (!multiCore_ || onChip) problem.cores = 1;
         return ascsim::host::MatmulSplitter(problem).Fill(result_);
     }
