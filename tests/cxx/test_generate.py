@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -43,6 +44,11 @@ def test_the_reference_shows_support_per_chip():
     assert rows["| `Div`"][3:6] == ["half, float"] * 3
     assert rows["| `Mutex::Lock`"][3:] == ["-", "-", "-", "yes |"]
     assert not any("Detail::" in name for name in rows)
+
+
+def test_the_reference_in_the_manual_is_current():
+    page = Path(__file__).parents[2] / "docs" / "api.md"
+    assert page.read_text(encoding="utf-8") == reference.render(), "run python -m ascsim.cxx.reference"
 
 
 @pytest.mark.parametrize("chip", ["910A", "950"])

@@ -127,3 +127,12 @@ def test_misuse_is_a_finding_on_the_users_line(kernels, which, kind, words):
     assert finding.kind == kind
     assert words in finding.message
     assert f"which == {which})" in SOURCE.read_text().splitlines()[finding.sites[0].line - 1]
+
+
+def test_the_standard_library_knows_the_limits_of_16_bit_floats(kernels):
+    out = np.zeros((2, 5), np.float32)
+    kernels.standard_limits[1](out)
+    for row, info in zip(out, map(ml_dtypes.finfo, (np.float16, ml_dtypes.bfloat16)), strict=True):
+        assert row.tolist() == [
+            float(x) for x in (info.tiny, info.max, info.min, info.eps, info.smallest_subnormal)
+        ]

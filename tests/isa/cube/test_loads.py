@@ -208,6 +208,19 @@ def test_load_3d_repeats_make_one_matrix(chip, along_columns):
     np.testing.assert_array_equal(product(chip, (32, 16, 32), load, raw(nz(whole)), right(b)), exact(a, b))
 
 
+def test_load_3d_goes_on_at_the_start_of_l1_from_the_boundary():
+    a, b = whole_numbers((64, 16), np.float16), whole_numbers((16, 16), np.float16)
+
+    def load(rotated, b):
+        asc.set_load_data_boundary(a.nbytes)
+        params = asc.LoadData3DParamsV2((0,) * 4, 1, 64, 16, 16, 64)
+        asc.load_data(local(np.float16, A2), put(rotated, np.float16)[24 * 16 :], params)
+        return local(np.float16, A2), put(b, np.float16, B2)
+
+    result = product("A2", (64, 16, 16), load, raw(np.roll(a, 24, axis=0)), right(b))
+    np.testing.assert_array_equal(result, exact(a, b))
+
+
 def test_fill_leaves_its_gaps_alone():
     out = np.zeros((6, 16), np.float16)
 

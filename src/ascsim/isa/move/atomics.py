@@ -4,7 +4,7 @@ from dataclasses import replace
 from enum import IntEnum
 
 from ascsim.chips import Pipe
-from ascsim.isa.dtypes import DataType, bfloat16, float16, float32, int8, int16, int32
+from ascsim.isa.dtypes import DataType, bfloat16, float16, float32, int8, int16, int32, uint8
 from ascsim.isa.faults import bad_argument
 from ascsim.isa.instruction import instruction
 from ascsim.isa.microops import PLAIN, Function, Mode
@@ -94,8 +94,8 @@ def store(plan: Plan, pipe: Pipe, dst: View, source: View, mode: Mode = PLAIN) -
         source = converted
     dtype = _TYPES[code - 1]
     if dtype is not dst.dtype:
-        # The chip goes by the mode alone, so the bytes are read as its type.
-        if dtype.is_float or dst.dtype.is_float or dtype.size != dst.dtype.size:
+        # The chip goes by the mode alone, so the bytes are read as its type. Untyped pointers mean that.
+        if dst.dtype is not uint8 and (dtype.is_float or dst.dtype.is_float or dtype.size != dst.dtype.size):
             plan.note(
                 "bad-argument",
                 f"the atomic mode is for {dtype}, and this stores {dst.dtype}",
