@@ -126,7 +126,10 @@ def test_too_small_a_workspace_or_tiling_is_out_of_bounds(report, mode, line):
 @pytest.mark.parametrize(
     ("mode", "message"),
     [
-        ("refuse", r"tiling function of Report returned GRAPH_FAILED\n.*x: float32\[4\]"),
+        (
+            "refuse",
+            r'of Report returned GRAPH_FAILED\n.*report\.cpp:24\n.*mode == "refuse".*\n.*x: float32\[4\]',
+        ),
         ("null", r"(?s)null pointer.*report\.cpp:\d+.*GetInputShape\(9\)"),
         ("divide", r"(?s)by zero.*GetInt\(0\) - 7|block count|returned"),  # only some processors trap
         ("throw", "threw an exception"),

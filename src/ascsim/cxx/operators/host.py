@@ -20,6 +20,7 @@ from ascsim.cxx.operators.project import find_sources
 from ascsim.cxx.platform import pack_platform
 from ascsim.engine.cache import cached
 from ascsim.engine.device import current_device
+from ascsim.engine.findings import Site
 
 _MAIN = Path(__file__).with_name("host_main.cpp")
 _MOST_SECONDS = 2**31 - 1
@@ -104,16 +105,21 @@ class HostProgram:
             raise TilingError(f"the host code of {who} ended its process with {how}")
         answer = json.loads(text)
         if "stage" in answer:
-            raise TilingError(
-                f"the {answer['stage']} of {who} {answer.get('problem') or self._crash(answer)}"
-            )
+            problem = answer.get("problem") or self._crash(answer)
+            places = "".join(_quoted(Site(*place)) for place in answer.get("places", ()))
+            raise TilingError(f"the {answer['stage']} of {who} {problem}{places}")
         return answer
 
     def _crash(self, answer: Any) -> str:
-        from ascsim.engine.findings import Site
         from ascsim.engine.symbols import resolve
 
         cause = _CAUSES.get(answer["signal"], f"crashed: {signal.strsignal(answer['signal'])}")
         places = (resolve(str(self._path), address) for address in answer["frames"][1:])
         site = next((Site(*place) for place in places if place and place[0] != str(_MAIN)), None)
-        return f"{cause}\n  --> {site.file}:{site.line}\n   | {site.text.strip()}" if site else cause
+        return cause + _quoted(site) if site else cause
+
+
+def _quoted(site: Site) -> str:
+    """A line of source. A bare `return` says nothing, so the line with its condition goes with it."""
+    before = [replace(site, line=site.line - 1)] if site.text.lstrip().startswith("return") else []
+    return f"\n  --> {site.file}:{site.line}" + "".join(f"\n   | {s.text.strip()}" for s in (*before, site))

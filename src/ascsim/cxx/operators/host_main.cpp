@@ -83,8 +83,8 @@ struct Json {
     _exit(write(answer, json.text.data(), json.text.size()) < 0);
 }
 
-[[noreturn]] void Fail(const std::string& problem) {
-    Answer(Json::Object({{"stage", stage}, {"problem", problem}}));
+[[noreturn]] void Fail(const std::string& problem, const std::vector<Json>& places = {}) {
+    Answer(Json::Object({{"stage", stage}, {"problem", problem}, {"places", places}}));
 }
 
 // Says where, as addresses within this program. It allocates nothing, since the heap may be what broke.
@@ -244,10 +244,14 @@ template <typename Context>
 Context* Run(const char* name, ge::graphStatus (*function)(Context*)) {
     stage = name;
     auto* context = new Context(call);
+    for (Refusal& refusal : refusals) refusal = {};
     const ge::graphStatus status = function ? function(context) : ge::GRAPH_SUCCESS;
-    if (status != ge::GRAPH_SUCCESS)
-        Fail("returned " + (status == ge::GRAPH_FAILED ? "GRAPH_FAILED" : std::to_string(status)));
-    return context;
+    if (status == ge::GRAPH_SUCCESS) return context;
+    std::vector<Json> places;
+    for (const auto& [file, line] : refusals) {
+        if (file) places.push_back(std::vector<Json>{file, line});
+    }
+    Fail("returned " + (status == ge::GRAPH_FAILED ? "GRAPH_FAILED" : std::to_string(status)), places);
 }
 
 Json DescribeOutputs() {

@@ -9,13 +9,14 @@ from ascsim.cxx.rewrite.kernels import Definition, entry_edits, stub_edits
 from ascsim.cxx.rewrite.launches import launch_edits
 from ascsim.cxx.rewrite.markers import array_edits, marker_edits, unroll_edits, vector_function_edits
 from ascsim.cxx.rewrite.pruning import without_device_code, without_host_code
+from ascsim.cxx.rewrite.refusals import refusal_edits
 from ascsim.cxx.rewrite.remainders import remainder_edits
 
 
 def rewrite_host(source: Preprocessed, kernels: Sequence[Definition], module: str, prune: bool) -> str:
     """`module` is the symbol through which the stubs find their device code."""
     edits = [edit for kernel in kernels for edit in stub_edits(source, kernel, module)]
-    edits += [*launch_edits(source, on_host=True), *marker_edits(source)]
+    edits += [*launch_edits(source, on_host=True), *marker_edits(source), *refusal_edits(source)]
     if prune:
         edits += without_device_code(source)
     declaration = f'extern "C" __attribute__((visibility("hidden"))) const struct ascsim_module {module};\n'

@@ -3,6 +3,28 @@
 #include <cstddef>
 #include <cstdint>
 
+namespace ascsim::host {
+struct Refusal {
+    const char* file;
+    int line;
+};
+// The first places that returned a failure. A helper's comes before its caller's.
+inline Refusal refusals[3];
+
+// rewrite/refusals.py puts this into each `return GRAPH_FAILED`.
+template <typename Status>
+constexpr Status NoteRefusal(Status status, const char* file = __builtin_FILE(),
+                             int line = __builtin_LINE()) {
+    if (__builtin_is_constant_evaluated()) return status;
+    for (Refusal& refusal : refusals) {
+        if (refusal.file && (refusal.file != file || refusal.line != line)) continue;
+        refusal = {file, line};
+        break;
+    }
+    return status;
+}
+}  // namespace ascsim::host
+
 namespace ge {
 using char_t = char;
 using float32_t = float;
