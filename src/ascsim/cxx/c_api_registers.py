@@ -21,7 +21,7 @@ _PARAMETERS = {
 }
 _UPDATE = "PostLiteral::POST_MODE_UPDATE"
 _BLOCKS = "DataCopyMode::DATA_BLOCK_COPY"
-_FORMS: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+FORMS: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
 
 
 def _add(names: str, letters: str, body: str) -> None:
@@ -29,7 +29,7 @@ def _add(names: str, letters: str, body: str) -> None:
     for form in letters.split():
         arguments = ", ".join(f"${index}" for index in range(len(form.strip("-"))))
         for name in names.split():
-            _FORMS[f"asc_{name}"].append(
+            FORMS[f"asc_{name}"].append(
                 (form.strip("-"), body if body.endswith(")") else f"{body}({arguments})")
             )
 
@@ -216,15 +216,15 @@ def _define(name: str, letters: str, body: str, types: dict[int, str] | None = N
     def argument(match: re.Match[str]) -> str:
         return f"Isa::Source(a{match[1]})" if letters[int(match[1])] == "V" else f"a{match[1]}"
 
-    head = ", ".join(f"typename T{index}" for index in free) or "typename = void"
+    head = f"template <{', '.join(f'typename T{index}' for index in free)}> " if free else ""
     *setup, call = re.sub(r"\$(\d)", argument, body).split("; ")
     statements = "".join(f"{statement}; " for statement in ("using namespace AscendC::Reg", *setup))
-    signature = f"template <{head}> [[gnu::always_inline]] inline auto {name}({', '.join(parameters)})"
+    signature = f"{head}[[gnu::always_inline]] inline auto {name}({', '.join(parameters)})"
     return f"{signature} {{ {statements}return {call}; }}\n"
 
 
 def _definitions(name: str) -> Iterator[str]:
-    yield from (_define(name, *form) for form in _FORMS.get(name, ()))
+    yield from (_define(name, *form) for form in FORMS.get(name, ()))
     if cast := _CAST.fullmatch(name):
         source, to, rounding, saturates, version = cast.groups()
         trait = (

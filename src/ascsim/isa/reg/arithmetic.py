@@ -9,7 +9,6 @@ from typing import TypeAlias
 from ascsim.chips import Pipe
 from ascsim.isa import dtypes as t
 from ascsim.isa.dtypes import DataType
-from ascsim.isa.faults import unsupported
 from ascsim.isa.microops import PLAIN, Function, Mode
 from ascsim.isa.plan import Plan
 from ascsim.isa.reg.operands import (
@@ -24,6 +23,7 @@ from ascsim.isa.reg.operands import (
     elementwise,
     mapping,
     register_op,
+    require_zeroing,
     slot,
     write_flags,
 )
@@ -37,7 +37,7 @@ REAL = (*INTEGERS, *FLOATS, t.bfloat16)
 _WIDE = (*INT16S, *INT32S, *INT64S, *FLOATS)
 _SIGNED = (t.int8, t.int16, t.int32, t.int64, *FLOATS)
 _BITS = (*REAL, t.bool_)
-_ZEROING = MaskMergeMode.ZEROING
+_MERGING = ("Add", "Max", "Min")
 
 
 def _exact(function: Function) -> Recipe:
@@ -76,7 +76,9 @@ def _binary(name: str, recipe: Recipe, types: TypeList, summary: str) -> None:
     def run(
         plan: Plan, dtype: TypeT, dst: Vreg, src0: Vreg, src1: Vreg, mask: Predicate, merge: MaskMergeMode
     ) -> None:
-        elementwise(plan, recipe(plan, dtype), dtype, dst, (src0, src1), mask, merge)
+        elementwise(
+            plan, recipe(plan, dtype), dtype, dst, (src0, src1), mask, merge, may_merge=name in _MERGING
+        )
 
     run.__doc__ = summary
     register_op(types, name)(run)
@@ -237,8 +239,7 @@ def modulus(
     plan: Plan, dtype: TypeT, src_type: TypeU, dst: Vreg, src: Vreg, mask: Predicate, merge: MaskMergeMode
 ) -> None:
     """Abs of complex numbers."""
-    if merge is not _ZEROING:
-        raise unsupported("the modulus of complex numbers has no MERGING mode")
+    require_zeroing(merge)
     lanes = src.lanes(src_type)
     parts = src.read(plan, src_type).tensor.view((lanes, 2), dtype=dtype)
     wide = computed(plan, Function.CONVERT, parts, to=t.float64)

@@ -36,13 +36,13 @@ class IndexOrder(IntEnum):
 @register_op()
 def move(plan: Plan, dtype: TypeT, dst: Vreg, src: Vreg, mask: Predicate, merge: MaskMergeMode) -> None:
     """Copies the selected lanes."""
-    elementwise(plan, mapping(plan, Function.COPY), dtype, dst, (src,), mask, merge)
+    elementwise(plan, mapping(plan, Function.COPY), dtype, dst, (src,), mask, merge, may_merge=True)
 
 
 @register_op()
 def duplicate(plan: Plan, dst: Vreg, scalar: ScalarT, mask: Predicate, merge: MaskMergeMode) -> None:
     """Fills the selected lanes with a scalar."""
-    elementwise(plan, mapping(plan, Function.COPY), scalar.dtype, dst, (scalar,), mask, merge)
+    elementwise(plan, mapping(plan, Function.COPY), scalar.dtype, dst, (scalar,), mask, merge, may_merge=True)
 
 
 @register_op(label="Duplicate")
@@ -54,7 +54,16 @@ def duplicate_lane(
     lane = src.read(plan, dtype)[part * (lanes - 1)]
     if dst.address == src.address:
         lane = computed(plan, Function.COPY, lane)
-    elementwise(plan, mapping(plan, Function.COPY), dtype, dst, (lane.broadcast((lanes,)),), mask, merge)
+    elementwise(
+        plan,
+        mapping(plan, Function.COPY),
+        dtype,
+        dst,
+        (lane.broadcast((lanes,)),),
+        mask,
+        merge,
+        may_merge=True,
+    )
 
 
 @register_op((t.int8, t.int16, t.int32, t.int64, *FLOATS))

@@ -61,6 +61,11 @@ class HighLowPart(IntEnum):
     HIGHEST = 1
 
 
+def require_zeroing(merge: MaskMergeMode) -> None:
+    if merge is MaskMergeMode.MERGING:
+        raise unsupported("the 950 has no MERGING mode for this instruction", "use ZEROING, and then Select")
+
+
 def bits_of(dtype: DataType) -> DataType:
     return t.UNSIGNED[dtype.size]
 
@@ -212,7 +217,11 @@ def elementwise(
     sources: tuple[Vreg | Source, ...],
     mask: Predicate,
     merge: MaskMergeMode = MaskMergeMode.ZEROING,
+    *,
+    may_merge: bool = False,
 ) -> None:
+    if not may_merge:
+        require_zeroing(merge)
     values = [source.read(plan, dtype) if isinstance(source, Vreg) else source for source in sources]
     with dst.written(plan, dtype) as out:
         mask.active(dst.lanes(dtype)).apply(plan, merge, compute, out, *values)

@@ -1,0 +1,97 @@
+"""The C API's spellings of the register instructions."""
+
+import numpy as np
+import pytest
+from isa.reg.snippets import (
+    FIRST,
+    RANDOM,
+    Mask,
+    Source,
+    assert_equal,
+    bits_in,
+    noise,
+    padded,
+    register,
+    untouched,
+)
+
+from ascsim.cxx.c_api_registers import FORMS
+
+source = Source()
+transfers = source.add(
+    "u2",
+    """asc_loadalign_postupdate(x, a, 16); Keep(x, 0);
+    asc_loadalign_brc_elem(x, a, 3); Keep(x, 1);
+    asc_loadalign_unpack(x, a); Keep(x, 2);
+    asc_loadalign_deintlv(x, y, a); asc_storealign_intlv(out, y, x, 384);
+    asc_loadalign(x, a, 2, 1, all); Keep(x, 5);
+    asc_load(x, a + 1); asc_storealign_pack(out, x, 768, mask);
+    asc_storealign_1st(out + 896, x);
+    vector_store_unalign held;
+    asc_storeunalign(out + 1025, held, x, 20); asc_storeunalign_post(out + 1025, held, 20)""",
+)
+arithmetic = source.add(
+    "f4",
+    """vector_bool less, some = asc_create_mask_b32(PAT_VL8);
+    asc_add(z, x, y, some); Keep(z, 0);
+    asc_madd(z, x, y, asc_update_mask_b32(count)); Keep(z, 1);
+    asc_lt_scalar(less, x, 1.0f, all); asc_select(z, x, y, less); Keep(z, 2);
+    asc_floor(z, x, all); Keep(z, 3);
+    asc_reduce_max_datablock(z, x, all); Keep(z, 4);
+    vector_half halves; asc_float2half_rn_sat_v2(halves, x, all); Keep(halves, 5);
+    vector_int32_t whole; asc_half2int32_ru_v2(whole, halves, all); Keep(whole, 6);
+    asc_not(less, less, some); asc_storealign(out + 448, less)""",
+)
+barriers = source.add(
+    "f4", "asc_storealign(out, x, all); asc_mem_bar(MEM_TYPE(count)); asc_loadalign(y, out)"
+)
+loop_address = source.add("f4", "addr_reg offset = asc_update_addr_reg_b32(64); asc_loadalign(x, a, offset)")
+
+# This is never run, but each form must compile.
+_ARGUMENTS = {"N": "mask", "M": "all", "P": "a", "Q": "a", "S": "T()", "I": "0", "C": "count", "U": "held"}
+source.add(
+    "u4",
+    "vector_load_unalign held; vector_half narrow;"
+    + "".join(
+        f"{name}({', '.join('narrow' if letter == 'D' and 'muls' in name else _ARGUMENTS.get(letter, 'x') for letter in letters)});"
+        for name, forms in FORMS.items()
+        for letters, _ in forms
+    ),
+)
+
+
+def test_loads_and_stores():
+    a = noise("u2", rows=4)
+    out, moved = transfers(a, mask=RANDOM), a[16:]
+    assert_equal(out[:3], [a[:128], moved[[3] * 128], moved[:64].astype("u4").view("u2")])
+    assert_equal(out[3:5].ravel(), moved[:256].reshape(-1, 2)[:, ::-1].ravel())
+    assert_equal(out[5], moved.reshape(-1, 16)[1:17:2].ravel())
+    assert_equal(
+        out[6].view("u1")[:128], np.where(RANDOM.lanes(2), moved[1:129].astype("u1"), untouched("u1")[0])
+    )
+    assert out[7, :2].tolist() == [moved[1], untouched("u2")[0]]
+    assert_equal(out[8, 1:21], moved[1:21])
+
+
+def test_arithmetic_masks_and_conversions():
+    x, y = register("f4"), register("f4", 1)
+    out, sums = arithmetic(x, y, mask=FIRST), padded((x + y)[:8])
+    fused = (sums.astype("f8") * x + y).astype("f4") * FIRST.lanes(4)
+    assert_equal(
+        out[:5], [sums, fused, np.where(x < 1, x, y), np.floor(x), padded(x.reshape(8, 8).max(axis=1))]
+    )
+    assert_equal(out[5].view("f2")[1::2], x.astype("f2"))
+    assert_equal(out[6].view("i4"), np.ceil(x.astype("f2")))
+    assert_equal(bits_in(out[7])[::4], padded(x[:8] >= 1, "u4"))
+
+
+@pytest.mark.parametrize("barrier", range(16))
+def test_only_the_first_two_barriers_put_a_store_before_a_load(barrier):
+    findings = barriers.launch(mask=Mask(0, barrier))[1]
+    assert [finding.kind for finding in findings] == ["race"] * (barrier > 1)
+
+
+def test_an_address_that_follows_the_hardware_loop_is_unsupported():
+    (finding,) = loop_address.launch()[1]
+    assert finding.kind == "unsupported"
+    assert "asc_update_addr_reg_b32" in finding.message
