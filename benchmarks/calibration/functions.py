@@ -93,7 +93,9 @@ def solve(cases: Sequence[Case]) -> Rates:
     """One rate at a time, since the schedule goes in whole cycles and has no slope."""
 
     def cost(rates: Rates) -> float:
-        misfit = sum(_OUTLIER**2 * math.log1p((math.log1p(error(case, rates)) / _OUTLIER) ** 2) for case in cases)
+        misfit = sum(
+            _OUTLIER**2 * math.log1p((math.log1p(error(case, rates)) / _OUTLIER) ** 2) for case in cases
+        )
         strays = (math.log(rate / prior) for rate, prior in zip(rates, PRIORS.values(), strict=True))
         return misfit + sum((_PRIOR_WEIGHT * stray) ** 2 for stray in strays)
 
@@ -106,7 +108,9 @@ def solve(cases: Sequence[Case]) -> Rates:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--refit", action="store_true")
     refit, cases = parser.parse_args().refit, all_cases()
     fitted = [case for case in cases if case.sample != _UNFITTED]

@@ -51,6 +51,21 @@ def test_the_finding_names_the_lines(kernels, name, blocks, kind):
     assert (finding.kind, lines_of(finding)) == (kind, marked(name))
 
 
+@pytest.mark.parametrize(("name", "severity"), [("used", "error"), ("unused", "warning")])
+def test_a_load_from_the_rest_of_the_last_block_is_an_error_only_if_it_is_used(kernels, name, severity):
+    memory = np.zeros(16, np.int32)
+    x = memory[-memory.ctypes.data % 32 // 4 :][:3]
+    try:
+        (finding,) = kernels[f"one_too_many_{name}"][1](x).findings
+    except ascsim.KernelError as error:
+        (finding,) = error.findings
+    assert (finding.kind, finding.severity, lines_of(finding)) == (
+        "out-of-bounds",
+        severity,
+        marked("one_too_many"),
+    )
+
+
 @pytest.mark.parametrize("check", [True, False])
 @pytest.mark.parametrize("name", ["endless_loop", "endless_instructions"])
 def test_an_endless_loop_times_out(kernels, name, check):

@@ -72,6 +72,16 @@ def test_a_cross_core_counter_must_not_be_able_to_overflow(threads, window, expe
     assert verdicts(findings_of(kernel, core="mix", threads=threads)) == expected
 
 
+@pytest.mark.parametrize(("chip", "expected"), [("950", []), ("A2", ["error[unsupported]"])])
+def test_the_950_passes_over_a_cross_core_flag_on_the_other_kinds_pipe(chip, expected):
+    def kernel():
+        asc.cross_core_set_flag(0, 2, Pipe.PIPE_V)
+        if chip == "950":
+            asc.cross_core_wait_flag(0, 2, Pipe.PIPE_FIX)
+
+    assert verdicts(findings_of(kernel, core="mix", chip=chip)) == expected
+
+
 def test_one_id_may_be_set_and_waited_for_again_and_again():
     assert findings_of(lambda: [sync("MTE2_V") for _ in range(20)]) == []
 

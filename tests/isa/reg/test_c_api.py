@@ -47,17 +47,17 @@ barriers = source.add(
 )
 loop_address = source.add("f4", "addr_reg offset = asc_update_addr_reg_b32(64); asc_loadalign(x, a, offset)")
 
-# This is never run, but each form must compile.
 _ARGUMENTS = {"N": "mask", "M": "all", "P": "a", "Q": "a", "S": "T()", "I": "0", "C": "count", "U": "held"}
-source.add(
-    "u4",
-    "vector_load_unalign held; vector_half narrow;"
-    + "".join(
-        f"{name}({', '.join('narrow' if letter == 'D' and 'muls' in name else _ARGUMENTS.get(letter, 'x') for letter in letters)});"
-        for name, forms in FORMS.items()
-        for letters, _ in forms
-    ),
-)
+
+
+def call(name, letters):
+    arguments = _ARGUMENTS | {"D": "narrow" if "muls" in name else "x", "V": "x"}
+    return f"{name}({', '.join(arguments[letter] for letter in letters)});"
+
+
+# This is never run, but each form must compile.
+every_form = "".join(call(name, letters) for name, forms in FORMS.items() for letters, _ in forms)
+source.add("u4", f"vector_load_unalign held; vector_half narrow; {every_form}")
 
 
 def test_loads_and_stores():

@@ -147,7 +147,8 @@ COMPLEX = {
     )
     for part, name in (("f2", "complex32"), ("f4", "c8"))
 }
-_ALGORITHM = "static constexpr DivSpecificMode mode{{ZEROING, false, DivAlgo::{}}}; Div<T, &mode>(z, x, y, mask); Keep(z)"
+_ALGORITHM = """static constexpr DivSpecificMode mode{{ZEROING, false, DivAlgo::{}}};
+    Div<T, &mode>(z, x, y, mask); Keep(z)"""
 ALGORITHMS = {algo.name: source.add("f4", _ALGORITHM.format(algo.name)) for algo in asc.DivAlgo}
 HALF_ALGORITHMS = {
     name: source.add("f2", _ALGORITHM.format(name))

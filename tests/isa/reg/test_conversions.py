@@ -23,7 +23,8 @@ def cast(to, of, **modes):
         of,
         f"""{trait(**modes)} RegTensor<{cxx_type(to)}> result; LoadAlign(result, ({cxx_type(to)}*)c);
         for (int row = 0; row < 16; ++row) {{
-            LoadAlign<T, UPDATE>(x, a, 256 / sizeof(T)); Cast<{cxx_type(to)}, T, trait>(result, x, mask); Keep(result, row);
+            LoadAlign<T, UPDATE>(x, a, 256 / sizeof(T));
+            Cast<{cxx_type(to)}, T, trait>(result, x, mask); Keep(result, row);
         }}""",
     )
 

@@ -25,8 +25,10 @@ COMPARISONS = {
         dtype,
         "MaskReg result; uint8_t* bits = (uint8_t*)out;"
         + "".join(
-            f"""Compare<T, CMPMODE::{mode}>(result, x, y, mask); StoreAlign<uint8_t, UPDATE>(bits, result, 256);
-            Compares<T, CMPMODE::{mode}>(result, x, 2, mask); StoreAlign<uint8_t, UPDATE>(bits, result, 256);"""
+            f"""Compare<T, CMPMODE::{mode}>(result, x, y, mask);
+            StoreAlign<uint8_t, UPDATE>(bits, result, 256);
+            Compares<T, CMPMODE::{mode}>(result, x, 2, mask);
+            StoreAlign<uint8_t, UPDATE>(bits, result, 256);"""
             for mode in MODES
         )
         + "Select(z, x, y, result); Keep(z, 12); Select(z, x, y, mask); Keep(z, 13)",
@@ -51,14 +53,12 @@ def test_a_comparison_sets_the_first_bit_of_each_selected_lane(dtype, mask):
 LANE = np.arange(128)
 PATTERNS = {
     **{f"VL{count}": count > LANE for count in (1, 2, 3, 4, 8, 16, 32, 64, 128)},
-    **{
-        "M3": LANE % 3 == 0,
-        "M4": LANE % 4 == 0,
-        "H": LANE < 64,
-        "Q": LANE < 32,
-        "ALL": LANE >= 0,
-        "ALLF": LANE < 0,
-    },
+    "M3": LANE % 3 == 0,
+    "M4": LANE % 4 == 0,
+    "H": LANE < 64,
+    "Q": LANE < 32,
+    "ALL": LANE >= 0,
+    "ALLF": LANE < 0,
 }
 patterns = source.add(
     "f2",
@@ -167,26 +167,31 @@ SHUFFLES = {
 }
 packing = source.add(
     "i4",
-    """RegTensor<uint16_t> low; Pack(low, x); Keep(low, 0); Pack<uint16_t, T, HighLowPart::HIGHEST>(low, x); Keep(low, 1);
+    """RegTensor<uint16_t> low; Pack(low, x); Keep(low, 0);
+    Pack<uint16_t, T, HighLowPart::HIGHEST>(low, x); Keep(low, 1);
     UnPack<T, int16_t, HighLowPart::HIGHEST>(z, (RegTensor<int16_t>&)x); Keep(z, 2)""",
 )
 counting = source.add(
     "i2",
     """Arange(z, 10); Keep(z, 0); Arange<T, IndexOrder::DECREASE_ORDER>(z, 10); Keep(z, 1);
-    Gather(z, x, (RegTensor<uint16_t>&)y); Keep(z, 2); Squeeze(z, x, mask); Keep(z, 3); Unsqueeze(z, mask); Keep(z, 4);
+    Gather(z, x, (RegTensor<uint16_t>&)y); Keep(z, 2); Squeeze(z, x, mask); Keep(z, 3);
+    Unsqueeze(z, mask); Keep(z, 4);
     Duplicate<T, HighLowPart::HIGHEST>(z, x, all); Keep(z, 5)""",
 )
 compaction = source.add(
     "i4",
     """UnalignRegForStore held; ClearSpr<AscendC::SpecialPurposeReg::AR>();
     Squeeze<T, GatherMaskMode::STORE_REG>(z, x, mask); StoreUnAlign(out, z, held);
-    Squeeze<T, GatherMaskMode::STORE_REG>(z, y, mask); StoreUnAlign(out, z, held); StoreUnAlignPost(out, held)""",
+    Squeeze<T, GatherMaskMode::STORE_REG>(z, y, mask); StoreUnAlign(out, z, held);
+    StoreUnAlignPost(out, held)""",
 )
 histograms = source.add(
     "u1",
     """RegTensor<uint16_t> counts; Duplicate(counts, 1);
-    Histograms<T, uint16_t, HistogramsBinType::BIN1, HistogramsType::FREQUENCY>(counts, x, mask); Keep(counts, 0);
-    Histograms<T, uint16_t, HistogramsBinType::BIN0, HistogramsType::ACCUMULATE>(counts, x, mask); Keep(counts, 1)""",
+    Histograms<T, uint16_t, HistogramsBinType::BIN1, HistogramsType::FREQUENCY>(counts, x, mask);
+    Keep(counts, 0);
+    Histograms<T, uint16_t, HistogramsBinType::BIN0, HistogramsType::ACCUMULATE>(counts, x, mask);
+    Keep(counts, 1)""",
 )
 
 

@@ -7,6 +7,7 @@ from ascsim.cxx.preprocessed import Preprocessed
 from ascsim.cxx.rewrite.edits import apply
 from ascsim.cxx.rewrite.kernels import Definition, entry_edits, stub_edits
 from ascsim.cxx.rewrite.launches import launch_edits
+from ascsim.cxx.rewrite.linkage import linkage_edits
 from ascsim.cxx.rewrite.markers import array_edits, marker_edits, unroll_edits, vector_function_edits
 from ascsim.cxx.rewrite.pruning import without_device_code, without_host_code
 from ascsim.cxx.rewrite.refusals import refusal_edits
@@ -31,5 +32,6 @@ def rewrite_device(
     edits += [*launch_edits(source, on_host=False), *array_edits(source, chip), *marker_edits(source)]
     edits += [*remainder_edits(source), *vector_function_edits(source), *unroll_edits(source)]
     if prune:
+        edits += linkage_edits(source)
         edits += without_host_code(source, host_launches and any(kernel.is_template for kernel in kernels))
     return apply(source, edits)

@@ -123,7 +123,6 @@ void VectorFunction::TaintOverhang(Core& core, const Transfer& load) {
         const Mark& store = marks.stores[block];
         const uint32_t shared = store.bytes & bytes;
         if (store.time <= stores_for_loads_ || !shared || store.slot == load.slot) return;
-        if (block == load.bytes.low / kBlock) return;  // that is an error at once
         const int64_t low = block * kBlock + __builtin_ctz(shared),
                       high = (block + 1) * kBlock - __builtin_clz(shared);
         auto& taints = core.suspicions.taints;
@@ -141,7 +140,8 @@ void VectorFunction::TaintOverhang(Core& core, const Transfer& load) {
     load.bytes.ForEachRun([&](int64_t low, int64_t high) { ForEachBlock(low, high, visit); });
 }
 
-void VectorFunction::CheckOrder(Core& core, const Transfer& transfer, uint64_t time) {
+// False if it has reported a race.
+bool VectorFunction::CheckOrder(Core& core, const Transfer& transfer, uint64_t time) {
     Marks& table = marks;
     if (const size_t blocks = transfer.region->size / kBlock + 1; table.loads.size() < blocks) {
         table.loads.resize(blocks);
@@ -181,6 +181,7 @@ void VectorFunction::CheckOrder(Core& core, const Transfer& transfer, uint64_t t
     };
     (transfer.may_overhang ? FirstBlock(transfer.bytes) : transfer.bytes)
         .ForEachRun([&](int64_t low, int64_t high) { ForEachBlock(low, high, visit); });
+    return !reported;
 }
 
 void VectorFunction::Extend(Core& core, const Transfer& transfer) {
@@ -248,8 +249,8 @@ void VectorFunction::Observe(Core& core, const Task& task, const std::vector<uin
         if (task.action == Action::kMap) {
             operand.ForEachFootprint([&](const Footprint& bytes) {
                 transfer.bytes = bytes;
-                if (inside_) CheckOrder(core, transfer, time);
-                if (inside_ && transfer.may_overhang) TaintOverhang(core, transfer);
+                if (inside_ && CheckOrder(core, transfer, time) && transfer.may_overhang)
+                    TaintOverhang(core, transfer);
                 Extend(core, transfer);
             });
         }

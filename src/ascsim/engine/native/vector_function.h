@@ -53,7 +53,7 @@ private:
     uint64_t StoresDone(bool for_store) const;
     bool MayMeetStores(int64_t low, int64_t high) const { return low < stored_high_ && stored_low_ < high; }
     void TaintOverhang(Core& core, const Transfer& load);
-    void CheckOrder(Core& core, const Transfer& transfer, uint64_t time);
+    bool CheckOrder(Core& core, const Transfer& transfer, uint64_t time);
     void Extend(Core& core, const Transfer& transfer);
     void Close(Core& core, const Run& run);
 

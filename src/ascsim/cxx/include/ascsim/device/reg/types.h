@@ -200,8 +200,25 @@ namespace MicroAPI = Reg;
 using LogAlgo = LnAlgo;
 using Log2Algo = LnAlgo;
 using Log10Algo = LnAlgo;
-inline constexpr Reg::CastTrait layoutZMrgZ{Reg::RegLayout::ZERO, Reg::SatMode::UNKNOWN,
-                                            Reg::MaskMergeMode::ZEROING};
+
+#define ASCSIM_TRAIT(name, saturation, rounding)                                                         \
+    inline constexpr Reg::CastTrait name {                                                               \
+        Reg::RegLayout::ZERO, Reg::SatMode::saturation, Reg::MaskMergeMode::ZEROING, RoundMode::rounding \
+    }
+ASCSIM_TRAIT(layoutZMrgZ, UNKNOWN, UNKNOWN);
+ASCSIM_TRAIT(layoutZMrgZRndR, UNKNOWN, CAST_RINT);
+ASCSIM_TRAIT(layoutZMrgZRndA, UNKNOWN, CAST_ROUND);
+ASCSIM_TRAIT(layoutZMrgZRndC, UNKNOWN, CAST_CEIL);
+ASCSIM_TRAIT(layoutZMrgZRndF, UNKNOWN, CAST_FLOOR);
+ASCSIM_TRAIT(layoutZMrgZRndZ, UNKNOWN, CAST_TRUNC);
+ASCSIM_TRAIT(layoutZSatSMrgZ, SAT, UNKNOWN);
+ASCSIM_TRAIT(layoutZSatSMrgZRndR, SAT, CAST_RINT);
+ASCSIM_TRAIT(layoutZSatSMrgZRndA, SAT, CAST_ROUND);
+ASCSIM_TRAIT(layoutZSatSMrgZRndH, SAT, CAST_HYBRID);
+ASCSIM_TRAIT(LayoutZMrgZRndRSatS, SAT, CAST_RINT);
+ASCSIM_TRAIT(LayoutZMrgZRndASatS, SAT, CAST_ROUND);
+ASCSIM_TRAIT(LayoutZMrgZRndRSatNS, NO_SAT, CAST_RINT);
+#undef ASCSIM_TRAIT
 }  // namespace AscendC
 
 inline constexpr auto POST_UPDATE = AscendC::Reg::PostLiteral::POST_MODE_UPDATE;

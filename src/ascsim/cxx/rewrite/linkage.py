@@ -1,0 +1,36 @@
+"""Keeps device functions that are defined in a class private to their source.
+
+The vendor's compiler inlines them all, and so drops a load whose value goes only into an unused parameter.
+Clang does that without inlining, but not for a function that another source might define as well.
+"""
+
+import re
+from collections.abc import Iterator
+
+from ascsim.cxx.preprocessed import Preprocessed
+from ascsim.cxx.rewrite.edits import Edit, function_body
+from ascsim.cxx.rewrite.markers import places
+
+_TOKEN = re.compile(r"[{};]|\[\s*aicore\s*\]")
+_CLASS = re.compile(r"\b(class|struct)\s+\w+")
+_SHARED = re.compile(r"\b(friend|virtual|override|__ascsim_kernel__)\b")
+_STATIC_VARIABLE = re.compile(r"\bstatic\s+(?!const)")
+
+
+def linkage_edits(source: Preprocessed) -> Iterator[Edit]:
+    code, markers = source.user_code, {place.start() for place in places(source)}
+    in_class, start = [False], 0
+    for token in _TOKEN.finditer(code):
+        if token.start() in markers:
+            body = function_body(source, token.end()) if in_class[-1] else None
+            if body and not _SHARED.search(code, start, body[0]) and not _STATIC_VARIABLE.search(code, *body):
+                yield Edit(token.start(), token.start(), "__attribute__((internal_linkage))")
+        elif token[0] in "{};":
+            if token[0] == "{":
+                head = code[start : token.start()]
+                in_class.append(
+                    bool(_CLASS.search(head)) and not re.search(r"\)\s*(const\s*)?$|\bnamespace\b", head)
+                )
+            elif token[0] == "}" and len(in_class) > 1:
+                in_class.pop()
+            start = token.end()
