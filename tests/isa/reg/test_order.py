@@ -23,11 +23,11 @@ def run():
     with ascsim.device("950"):
         kernels = ascsim.load(SOURCE, flags=["--cce-auto-sync=off"])
 
-    def launch(name, *arguments, **options):
+    def launch(name, *arguments, blocks=1, **options):
         x = X.copy()
         with ascsim.device("950", **options):
             try:
-                return x, kernels[name][1](x, *arguments)
+                return x, kernels[name][blocks](x, *arguments)
             except ascsim.KernelError as error:
                 return x, error
 
@@ -108,6 +108,14 @@ def cycles(run, *arguments):
 def test_independent_instructions_overlap(run, chains, slow, each):
     long, short = (cycles(run, "chains", chains, length, slow, 0) for length in (200, 100))
     assert (long - short) / (100 * chains) == pytest.approx(each, rel=0.02)
+
+
+def test_a_function_is_one_step_of_the_timeline(run):
+    timeline = run("on_every_core", blocks=64, timing=True)[1].timeline
+    steps = timeline.steps
+    functions = np.flatnonzero([timeline.name(opcode) == "a vector function" for opcode in steps.opcode])
+    assert np.bincount(steps.core[functions]).tolist() == [1, 2] * 32
+    assert set(steps.operations[functions]) == {2 * 256}
 
 
 def test_a_barrier_stops_the_overlap(run):

@@ -110,8 +110,9 @@ bool CoreLog::AddToFunction(Core& core, const Task& task, LogForm& form) {
     if (!fence && !task.IsTransfer() && form.place == LogForm::kFirst)
         function_.numbers[1] += ElementCount(task.operands[task.action == Action::kReduce].view);
     Reserve(core, form);
-    --reserved_;
+    const size_t known = table_.forms().size();
     body_.push_back(table_.Intern(form));
+    reserved_ -= 1 + (table_.forms().size() - known) * kEntriesPerForm;
     return true;
 }
 

@@ -47,6 +47,7 @@
 #define __simt_vf__ __aicore__
 #define __simd_callee__ __aicore__
 #define __simt_callee__ __aicore__
+#define __no_simd_vf_fusion__
 #define __callee__ __aicore__
 #define __launch_bounds__(...)
 #define __maxnreg__(...)
