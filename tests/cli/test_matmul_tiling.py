@@ -52,6 +52,11 @@ def test_tilings_meet_the_manuals_constraints():
         assert t.depth_a1 / (t.step_m * t.step_k_a) in (1, 2)
 
 
+def test_a_step_that_does_not_cover_k_is_a_power_of_two():
+    _, tiling = python_tiling(1, 1024, 1024, 8192, TYPES[1], host.TPosition.GM, 128, 256, 0)
+    assert (tiling.base_k, tiling.step_k_b, tiling.depth_b1) == (64, 4, 8)
+
+
 def test_a_base_that_is_no_multiple_of_16_is_refused_and_left_to_the_search():
     assert host.MatmulApiTiling().set_fix_split(128, 1) == -1
     status, tiling = python_tiling(*UNALIGNED)

@@ -64,6 +64,12 @@ def test_the_product_is_made_once(kernels, name):
     assert_array_equal(c, A @ B)
 
 
+def test_a_scalar_as_a_sums_the_columns_of_b(kernels):
+    c = np.zeros(N, np.float32)
+    assert not kernels.scalar_a[1](HALVES[1], c, tiling()).findings
+    assert_array_equal(c, 3 * B.sum(0))
+
+
 def test_a_triangular_policy_leaves_the_other_tiles_alone(kernels):
     c = np.full((M, N), 0.5, np.float32)
     kernels.upper[1](*HALVES, c, tiling())

@@ -193,6 +193,22 @@ def test_batches_share_the_input_that_has_fewer(layout, axes):
     np.testing.assert_array_equal(c.transpose(axes), product(a, b.repeat(2, 0).transpose(0, 2, 1)))
 
 
+@CHIPS
+@pytest.mark.parametrize("left", [True, False])
+def test_a_scalar_as_one_input_sums_the_other_along_k(chip, left):
+    m, n, k = (1, 70, 100) if left else (70, 1, 100)
+
+    def kernel(x, c):
+        matmul = matmul_of(tiling_for(m, n, k), x, x, c)
+        matmul.set_tensor_a(0.5 if left else gm(x))
+        matmul.set_tensor_b(gm(x) if left else 0.5)
+        matmul.iterate_all(gm(c))
+
+    x, c = numbers(k, n) if left else numbers(m, k), np.zeros(70, np.float32)
+    run(kernel, x, c, chip=chip)
+    np.testing.assert_array_equal(c, x.sum(0 if left else 1) / 2)
+
+
 @pytest.mark.parametrize("waits", [True, False])
 def test_reading_an_asynchronous_result_without_waiting_is_a_race(waits):
     def kernel(a, b, c):

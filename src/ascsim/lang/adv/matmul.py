@@ -5,10 +5,11 @@ import itertools
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from ascsim.chips import Memory
 from ascsim.engine.sites import site_of
+from ascsim.isa.dtypes import to_bits
 from ascsim.isa.library.matmul.channel import MatmulSlot
 from ascsim.isa.library.matmul.job import (
     LayoutMode,
@@ -50,7 +51,7 @@ def _refuse(message: str, kind: str = "bad-argument") -> NoReturn:
 
 def _erased(tensor: BaseTensor, expected: MatmulType | None = None) -> MatmulTensor:
     if not isinstance(tensor, BaseTensor):
-        _refuse(f"{type(tensor).__name__} in place of a tensor is not implemented", "unsupported")
+        _refuse(f"it takes a tensor, and not {type(tensor).__name__}")
     if expected and tensor.dtype is not expected.dtype:
         _refuse(f"the tensor is of {tensor.dtype}, and its MatmulType of {expected.dtype}")
     key = tensor.key
@@ -150,13 +151,20 @@ class Matmul:
         address = issue("relay")(erased, slot, tensor.size * tensor.dtype.bits // 8, _site=_site())
         return replace(erased, address=address, relay=running.results[1], limit=0)
 
-    def set_tensor_a(self, tensor: BaseTensor, transpose: bool = False) -> None:
-        matrix = self._matrices["a"]
-        matrix.data, matrix.transposed = self._input(tensor, self._types["a"], MatmulSlot.A), transpose
+    def _set_matrix(self, name: str, slot: MatmulSlot, given: BaseTensor | float, transpose: bool) -> None:
+        matrix, kind = self._matrices[name], self._types[name]
+        matrix.transposed, matrix.constant = transpose, not isinstance(given, BaseTensor)
+        if isinstance(given, int | float) and kind:
+            matrix.data, matrix.bits = MatmulTensor(kind.dtype.code), to_bits(kind.dtype, given)
+        else:
+            matrix.data = self._input(cast(BaseTensor, given), kind, slot)
 
-    def set_tensor_b(self, tensor: BaseTensor, transpose: bool = False) -> None:
-        matrix = self._matrices["b"]
-        matrix.data, matrix.transposed = self._input(tensor, self._types["b"], MatmulSlot.B), transpose
+    def set_tensor_a(self, tensor: BaseTensor | float, transpose: bool = False) -> None:
+        """A number stands for a matrix that has it everywhere."""
+        self._set_matrix("a", MatmulSlot.A, tensor, transpose)
+
+    def set_tensor_b(self, tensor: BaseTensor | float, transpose: bool = False) -> None:
+        self._set_matrix("b", MatmulSlot.B, tensor, transpose)
 
     def set_bias(self, tensor: BaseTensor) -> None:
         self._job.bias = self._input(tensor, self._types["bias"], MatmulSlot.BIAS)

@@ -101,7 +101,10 @@ class Problem:
         block_bytes = (_up(m, self._square) + _up(n, self._square)) * k * self.bits // 8
         if (room := (self.l1 - 12 * _up(n, 32) - 512) // block_bytes) < 1:
             raise ValueError("the base blocks do not fit in L1")
-        step = max(min(ceildiv(single[2], k), room // 2, _MOST_STEP), 1)
+        blocks = ceildiv(single[2], k)
+        step = max(min(blocks, room // 2, _MOST_STEP), 1)
+        if step < blocks:
+            step = 1 << step.bit_length() - 1
         return {
             **dict(zip(("single_core_m", "single_core_n", "single_core_k"), single, strict=True)),
             **dict.fromkeys(("step_m", "step_n"), 1),

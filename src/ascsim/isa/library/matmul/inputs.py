@@ -10,7 +10,7 @@ from ascsim.isa.cube.fractals import ROWS, block_elements, carrier, unpack
 from ascsim.isa.cube.mx import GROUP, scale_buffer
 from ascsim.isa.cube.nd2nz import Nd2NzParams, cut_into_blocks
 from ascsim.isa.cube.sparse import index_buffer
-from ascsim.isa.dtypes import uint8, uint16
+from ascsim.isa.dtypes import float16, float32, uint8, uint16
 from ascsim.isa.faults import bad_argument, unsupported
 from ascsim.isa.library.matmul.job import CubeFormat, MatmulJob, Tile, batch_place
 from ascsim.isa.microops import Mode, Reduction
@@ -71,6 +71,10 @@ class Input:
 
     def check(self) -> None:
         plan, job, matrix = self._plan, self._job, self._matrix
+        if matrix.constant:
+            if self.dtype not in (float16, float32):
+                raise unsupported(f"a scalar as {self.name} must be half or float, and not {self.dtype}")
+            return
         if not (matrix.data.given or self.spec.by_callback):
             raise bad_argument(f"{self.name} has not been set", f"call SetTensor{self.name} first")
         if job.scaled and not self.spec.side.given:
@@ -119,6 +123,10 @@ class Input:
         if self.in_l1:
             return
         plan, (row, rows) = self._plan, self._span(tile)
+        if self._matrix.constant:
+            chunk = plan.fixed(Memory.L1, address, self.dtype).view((self._data_bytes // self.dtype.size,))
+            plan.copy(Pipe.MTE2, chunk, Scalar(self.dtype, self._matrix.bits))
+            return
         (line, along), (lines, width) = self._stored(row, k), self._stored(rows, depth)
         start, pitch = self._start(tile)
         dst, padded = plan.fixed(Memory.L1, address, uint8), self._padded_lines(rows, depth)

@@ -105,6 +105,8 @@ class MatmulMatrix:
     transposed: bool = False  # as the kernel says it
     rows: I64 = 0  # of the whole matrix that this is a part of
     columns: I64 = 0
+    constant: bool = False  # in place of data, every element has these bits:
+    bits: I64 = 0
     layout: LayoutMode = LayoutMode.NONE
     batches: I64 = 1  # in one group of batches
     batch_stride: I64 = 0  # if not that of dense matrices

@@ -79,11 +79,15 @@ public:
     template <class Tensor, class = IfTensor<Tensor>>
     ASCSIM_INLINE void SetTensorA(const Tensor& a, bool isTransposeA = false) {
         Job().a.matrix.data = Input<SrcAT>(a, Slot::A, Job().a.matrix.transposed = isTransposeA);
+        Job().a.matrix.constant = false;
     }
     template <class Tensor, class = IfTensor<Tensor>>
     ASCSIM_INLINE void SetTensorB(const Tensor& b, bool isTransposeB = false) {
         Job().b.matrix.data = Input<SrcBT>(b, Slot::B, Job().b.matrix.transposed = isTransposeB);
+        Job().b.matrix.constant = false;
     }
+    ASCSIM_INLINE void SetTensorA(SrcAT aScalar) { SetConstant(Job().a.matrix, aScalar); }
+    ASCSIM_INLINE void SetTensorB(SrcBT bScalar) { SetConstant(Job().b.matrix, bScalar); }
     template <class Tensor>
     ASCSIM_INLINE void SetTensorScaleA(const Tensor& scales, bool isTransposeScaleA = false) {
         Job().a.side = Input<fp8_e8m0_t>(scales, Slot::SCALE_A), Job().a.sideTransposed = isTransposeScaleA;
@@ -200,12 +204,6 @@ public:
     ASCSIM_UNSUPPORTED(void, SetAntiQuantVector, "SetAntiQuantVector")
     ASCSIM_UNSUPPORTED(MatrixOffset, GetOffsetC, "GetOffsetC")
 #undef ASCSIM_UNSUPPORTED
-    ASCSIM_INLINE void SetTensorA(SrcAT) {
-        ascsim_fail("unsupported", "SetTensorA of a scalar is not implemented");
-    }
-    ASCSIM_INLINE void SetTensorB(SrcBT) {
-        ascsim_fail("unsupported", "SetTensorB of a scalar is not implemented");
-    }
 
     // For REGIST_MATMUL_OBJ.
     State& ascsimState() {
@@ -235,6 +233,11 @@ private:
     static void Describe(Detail::MatmulMatrix& matrix) {
         matrix.format = Detail::MatmulFormat(Type::format),
         matrix.layout = Detail::MatmulLayout(Type::layout);
+    }
+    template <class T>
+    ASCSIM_INLINE void SetConstant(Detail::MatmulMatrix& matrix, T value) {
+        matrix.data = {matrix.data.type}, matrix.constant = true, matrix.bits = Detail::ToBits(value);
+        state_.Restart();
     }
     template <class T, class Tensor>
     ASCSIM_INLINE Detail::MatmulTensor Input(const Tensor& tensor, Slot slot, bool transposed = false) {

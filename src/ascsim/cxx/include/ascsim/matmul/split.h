@@ -28,7 +28,9 @@ public:
         const int64_t bytes = (Up(base_[0], Square()) + Up(base_[1], Square())) * base_[2] * p_.bits / 8;
         const int64_t room = (p_.l1 - 12 * Up(base_[1], 32) - 512) / (bytes + bytes / 16 * p_.scaled);
         if (room < 1) return "the base blocks do not fit in L1";
-        const int64_t step = std::max<int64_t>(std::min({blocks, room / 2, kMostStep}), 1);
+        // Short of all K, a power of two. It leaves room for a kernel that then deepens one input's step.
+        int64_t step = std::max<int64_t>(std::min({blocks, room / 2, kMostStep}), 1);
+        while (step < blocks && step & (step - 1)) --step;
         tiling.usedCoreNum = std::min(Cores(single_), p_.cores);
         tiling.singleCoreM = single_[0], tiling.singleCoreN = single_[1], tiling.singleCoreK = single_[2];
         tiling.baseM = base_[0], tiling.baseN = base_[1], tiling.baseK = base_[2];
