@@ -121,6 +121,27 @@ def test_an_operators_output_can_start_from_a_given_array():
     assert (result["verdict"], result["error"]) == ("pass", None)
 
 
+def test_a_list_of_outputs_is_judged_array_by_array(tmp_path):
+    host = """#include "register/op_def_registry.h"
+    struct Mark : ops::OpDef {
+        explicit Mark(const char* name) : OpDef(name) {
+            Output("ys").ParamType(ops::DYNAMIC).DataType({ge::DT_INT32});
+            AICore().SetTiling([](gert::TilingContext* c) { return c->SetBlockDim(1); });
+            AICore().AddConfig("ascend910b");
+        }
+    };
+    OP_ADD(Mark);"""
+    kernel = """#include "kernel_operator.h"
+    extern "C" __global__ __aicore__ void mark(GM_ADDR ys, GM_ADDR, GM_ADDR) {
+        for (int i = 0; i < 2; ++i) *AscendC::ListTensorDesc(ys).GetDataPtr<int32_t>(i) = i + 1;
+    }"""
+    zero, one = ({"values": [value], "dtype": "int32"} for value in (0, 1))
+    files = {"op_host/mark.cpp": host, "op_kernel/mark.cpp": kernel}
+    job = Job("a", ".", files=files, inputs={"ys": [zero, zero]}, expected=[[one, one]], timing=False)
+    result = supervise(Task(job, tmp_path, None))
+    assert result["error"] == "'ys[1]' has 1 of 1 wrong; at [0] it is 2, not 1"
+
+
 def test_a_job_is_stopped_at_its_memory_limit(folder):
     job = Job("a", sources=[SOURCE], kernel="greedy", check=False, memory_mb=500)
     assert supervise(Task(job, folder, None))["verdict"] == "memory"
@@ -154,6 +175,12 @@ def test_a_stopped_run_resumes_and_repeats_only_what_changed(folder, tmp_path):
         ("b", "pass"),
         ("b", "wrong"),
     ]
+
+
+def test_an_id_that_the_terminal_cannot_show_is_escaped(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "latin-1")
+    run = batch(write_jobs(tmp_path / "jobs.jsonl", {"加": {}}))
+    assert (run.returncode, run.stdout.split()[:2]) == (1, ["invalid", "\\u52a0"])
 
 
 def test_results_never_go_into_another_kind_of_file(folder):

@@ -54,6 +54,25 @@ def test_one_json_document_is_refused_whole(tmp_path):
         read(tmp_path, f"[\n{LINES[0]},\n{LINES[1]}\n]".encode())
 
 
+def test_the_fences_of_a_pasted_block_are_skipped(tmp_path):
+    assert [type(job) for job in read(tmp_path, f"```jsonl\n{LINES[0]}\n```".encode())] == [Job]
+
+
+@pytest.mark.parametrize(
+    ("value", "dtype", "problem"),
+    [(None, "float32", "null"), (1e6, "float16", "do not fit"), (1.5, "int8", "do not fit")],
+)
+def test_a_value_that_would_become_another_is_refused(value, dtype, problem):
+    with pytest.raises(ValueError, match=problem):
+        read_value({"values": [1, value], "dtype": dtype}, None)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_values_that_json_lacks_can_be_strings(dtype):
+    array = read_value({"values": [1, "nan", "-inf"], "dtype": dtype}, None)
+    np.testing.assert_array_equal(array.astype(float), [1, np.nan, -np.inf])
+
+
 def test_a_saved_bfloat16_array_needs_its_type_named(tmp_path):
     np.save(tmp_path / "x.npy", np.array([1.5, 2], ml_dtypes.bfloat16))
     with pytest.raises(ValueError, match="does not say its type"):

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 VERSION = 1
-_COMMENTS = (b"#", b"//")
+_COMMENTS = (b"#", b"//", b"```")
 _ONE_OR_MANY = ("sources", "include_dirs", "data")
 
 

@@ -31,12 +31,26 @@ def read_value(spec: Any, place: Any) -> Any:
     elif dtype is None or ("fill" in spec and "shape" not in spec):
         raise ValueError("an array of values needs its dtype, and a filled one its shape too")
     else:
-        given = spec.get("values", spec.get("fill"))
-        array = np.array(given).astype(dtype)
-        if dtype.kind in "iub" and not np.array_equal(array, given):
-            raise ValueError(f"the values do not fit in {dtype.name}")
+        array = _from_numbers(spec.get("values", spec.get("fill")), dtype)
         array = np.full(spec["shape"], array, dtype) if "fill" in spec else array
     return np.asarray(array.reshape(spec.get("shape", array.shape)), order="C")
+
+
+def _from_numbers(values: Any, dtype: np.dtype[Any]) -> Array:
+    given = np.array(values)
+    if given.dtype.hasobject and None in given:  # which NumPy would read as NaN
+        raise ValueError('null is not a number; NaN is written NaN or "nan"')
+    if given.dtype.kind == "U" and dtype.kind not in "iubc":
+        given = given.astype(np.float64)
+    with np.errstate(all="ignore"):
+        array: Array = given.astype(dtype)
+    if dtype.kind in "iub":
+        fits = np.array_equal(array, given)
+    else:
+        fits = np.array_equal(np.isfinite(array), np.isfinite(given.astype(np.complex128)))
+    if not fits:
+        raise ValueError(f"the values do not fit in {dtype.name}")
+    return array
 
 
 def _dtype(name: Any) -> np.dtype[Any]:

@@ -83,4 +83,6 @@ def _line(result: dict[str, Any]) -> str:
     if warnings := sorted({f["kind"] for f in result["findings"] if f["severity"] == "warning"}):
         remark = f"{remark}  warning[{', '.join(warnings)}]".lstrip()
     text = f"{result['verdict']:<13} {result['id']}  {remark[:_MOST_COLUMNS]}".rstrip()
-    return "".join(character if character.isprintable() else "?" for character in text)
+    text = "".join(character if character.isprintable() else "?" for character in text)
+    encoding = sys.stdout.encoding or "utf-8"  # which may lack an id's letters
+    return text.encode(encoding, "backslashreplace").decode(encoding)
