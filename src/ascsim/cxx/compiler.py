@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ascsim.cxx import simt
 from ascsim.cxx.device import build_libraries
 from ascsim.cxx.embed import OBJECT, embed, join
 from ascsim.cxx.flags import Options
@@ -84,6 +85,10 @@ def _read(source: Path) -> bytes:
         raise CompileError(f"cannot read {source}: {error.strerror}") from None
 
 
+def _files_of(compilation: Compilation) -> dict[str, Origin]:
+    return {path: o for each in compilation.preprocessed.values() for path, o in each.files().items()}
+
+
 def _through_cache(
     source: Path, options: Options, product: str, build: Callable[[Compilation, Path], _Built]
 ) -> Compiled:
@@ -93,8 +98,14 @@ def _through_cache(
 
     def fill(folder: Path) -> tuple[dict[str, Any], dict[str, Origin]]:
         compilation = Compilation(source, options)
-        kernels, templates = build(compilation, folder)
-        files = {path: o for each in compilation.preprocessed.values() for path, o in each.files().items()}
+        try:
+            kernels, templates = build(compilation, folder)
+        except CompileError as error:
+            own = (Path(path) for path, o in _files_of(compilation).items() if o is Origin.USER)
+            if message := simt.refusal(str(error), [source, *own]):
+                raise CompileError(message) from None
+            raise
+        files = _files_of(compilation)
         result = {
             "kernels": kernels,
             "templates": templates,
