@@ -345,6 +345,24 @@ def test_a_shared_line_is_a_warning_where_each_core_is_the_only_reader_of_its_st
     assert [finding.severity for finding in findings_of(kernel, floats(), floats(), blocks=4)] == [severity]
 
 
+@pytest.mark.parametrize("reader", [0, 1])
+@pytest.mark.parametrize(("equal", "waits"), [(True, True), (False, True), (True, False)])
+def test_a_load_is_unharmed_by_a_store_if_it_follows_an_equal_one(reader, equal, waits):
+    def kernel(y):
+        tile = ub(F32, 0, 64)
+        asc.duplicate(tile, 1.0 if equal else float(asc.get_block_idx()), 64)
+        barrier()
+        asc.data_copy(gm(y), tile, 64)
+        if asc.get_block_idx() == reader:
+            if waits:
+                barrier()
+            asc.data_copy(ub(F32, 256, 64), gm(y), 64)  # HERE
+
+    findings = findings_of(kernel, floats(), blocks=2, threads=1)
+    of_load = {finding.severity for finding in findings if marked(kernel) <= lines_of(finding)}
+    assert of_load == {"warning" if equal and waits else "error"}
+
+
 def flush(tensor):
     asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, asc.DcciDst.CACHELINE_OUT, tensor)
 

@@ -111,7 +111,15 @@ std::optional<Finding> Findings::Excuse(const char* code, const char* milder, co
 std::string Findings::Json() {
     std::lock_guard lock(mutex_);
     std::vector<const Entry*> entries;
-    for (const auto& [key, entry] : entries_) {
+    for (auto& [key, entry] : entries_) {
+        // A load may race with one of two equal stores. Whether they were equal is known only now.
+        if (const auto& [code, first, second] = key; code == "twin-store") {
+            if (entries_.count({"race", first, second})) continue;
+            const auto& witnesses = entry.finding.witnesses;
+            const int64_t store = witnesses[witnesses[1].writes].site.address;
+            if (!entries_.count({"same-values", store, store}) || entries_.count({"race", store, store}))
+                entry.finding.code = "race";
+        }
         if (!polling_.count(entry.excuse)) entries.push_back(&entry);
     }
     std::sort(entries.begin(), entries.end(), [](auto* a, auto* b) { return a->order < b->order; });

@@ -178,8 +178,21 @@ private:
             Acquire(store);
             findings.Add(Pair("race-unless-polling", earlier), load.site.address);
         } else {
-            findings.Add(Pair("race", earlier), signals ? load.site.address : 0);
+            const char* code = !signals && HasTwin(store, loading) ? "twin-store" : "race";
+            findings.Add(Pair(code, earlier), signals ? load.site.address : 0);
         }
+    }
+
+    // Whether another core has made this store too, before the load. A load that came earlier in the
+    // simulation has been compared with that one already.
+    bool HasTwin(const Access& store, bool loading) {
+        bool found = false;
+        region_.writes.Near(access_.bytes.low, access_.bytes.high, [&](const Access& other) {
+            found |= !other.Is(Access::kDead) && other.core != store.core && other.bytes == store.bytes &&
+                     other.site.address == store.site.address && (!loading || Ordered(other));
+            return false;
+        });
+        return found;
     }
 
     void SuspectOverwrite(const Access& earlier) {

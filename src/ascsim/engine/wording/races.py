@@ -88,6 +88,12 @@ def _redundant_store(raw: Raw) -> Draft:
     return Draft("race", message, pair_labels(raw, *raw.witnesses), "let one of them ask", "warning")
 
 
+@words("twin-store")
+def _twin_store(raw: Raw) -> Draft:
+    message = f"{_clash(raw)}; another core has stored the same values, in time for the load"
+    return Draft("race", message, pair_labels(raw, *raw.witnesses), "let one of them store", "warning")
+
+
 @words("shared-line")
 def _shared_line(raw: Raw) -> Draft:
     later, earlier = raw.witnesses
