@@ -1,5 +1,6 @@
 """Runs a few lines of C++ as a vector function. All those of one module are compiled together."""
 
+import contextlib
 import tempfile
 from dataclasses import dataclass
 from functools import cached_property
@@ -92,10 +93,23 @@ class Source:
     def __init__(self):
         self._snippets = []
 
+    def __len__(self):
+        return len(self._snippets)
+
     def add(self, dtype, body):
         """The body has x, y and z, loaded from a, b and c; mask and all; and out. Keep stores a row there."""
         self._snippets.append(_SNIPPET.format(number=len(self._snippets), type=cxx_type(dtype), body=body))
         return Snippet(self, len(self._snippets) - 1)
+
+    def durations(self):
+        """Of the snippets that run without an error."""
+        kernel, memory = self.kernel, np.zeros((5, PART), np.uint8)
+        memory[3, :32] = np.packbits(BITS, bitorder="little")
+        with ascsim.device("950", timing=True, threads=1) as device:
+            for number in range(len(self)):
+                with contextlib.suppress(ascsim.KernelError):
+                    kernel(memory, number, RANDOM.form, 64, 0)
+        return [launch.duration_us for launch in device.launches if launch.duration_us is not None]
 
     @cached_property
     def kernel(self):

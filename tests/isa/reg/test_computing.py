@@ -205,3 +205,7 @@ def test_what_the_chip_lacks_is_refused_by_name(named):
     (finding,) = REFUSED[named].launch()[1]
     assert finding.kind == "unsupported"
     assert named in finding.message
+
+
+def test_each_instruction_can_be_timed():
+    assert len(source.durations()) == len(source) - len(REFUSED)

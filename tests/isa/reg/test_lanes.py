@@ -233,3 +233,7 @@ def test_histograms_add_to_their_bins():
     counts = np.bincount(x[BITS == 1], minlength=256)
     upper = 1 + counts[128:]
     assert_equal(histograms(x, dtype="u2", mask=RANDOM)[:2], [upper, upper + counts.cumsum()[:128]])
+
+
+def test_each_instruction_can_be_timed():
+    assert len(source.durations()) == len(source)

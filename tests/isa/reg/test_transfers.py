@@ -252,3 +252,7 @@ REFUSALS = {body: source.add("u4", body) for body in REFUSED}
 @pytest.mark.parametrize("body", REFUSED)
 def test_faults_are_found(body):
     assert verdicts(REFUSALS[body].launch()[1]) == [f"error[{REFUSED[body]}]"]
+
+
+def test_each_instruction_can_be_timed():
+    assert len(source.durations()) == len(source) - len(REFUSED)

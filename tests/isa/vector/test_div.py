@@ -190,6 +190,13 @@ def test_each_algorithm_keeps_or_flushes_subnormals(algo):
     np.testing.assert_array_equal(out, x / y if algo.name.endswith("FTZ_FALSE") else [0, 0, (x / y)[2]])
 
 
+@pytest.mark.parametrize("name", ["INTRINSIC", "PRECISION_1ULP_FTZ_TRUE", "PRECISION_1ULP_FTZ_FALSE"])
+def test_subnormal_halves_likewise(name):
+    out, x, y = np.ones(2, "f2"), np.array([2**-14, 2**-20], "f2"), np.full(2, 4, "f2")
+    run(lambda *tensors: asc.div(*tensors, 2, config=asc.DivConfig(asc.DivAlgo[name])), out, x, y, chip="950")
+    np.testing.assert_array_equal(out, x / y * name.endswith("FALSE"))
+
+
 def test_a2_keeps_subnormals():
     out, x, y = np.ones(1, "f4"), np.array([1e-30], "f4"), np.array([1e10], "f4")
     run(lambda *tensors: asc.div(*tensors, 1), out, x, y)

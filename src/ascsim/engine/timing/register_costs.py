@@ -2,7 +2,7 @@
 
 from collections import Counter
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ascsim.isa.instruction import find_overload
 from ascsim.isa.microops import Function
 from ascsim.isa.reg.operands import VL
 from ascsim.isa.steps import Action
+from ascsim.isa.vector.support import COMPLEX, INT64S, INTEGERS
 from ascsim.isa.views import BLOCK_BYTES
 
 
@@ -26,12 +27,13 @@ class Resource(IntEnum):
 
 
 WIDTHS = (2, 2, 1, 2, 1)  # how many of each there are
+_Uses: TypeAlias = tuple[tuple[Resource, int], ...]
 
 
 class Operation(NamedTuple):
     """With no `uses`, it is a barrier."""
 
-    uses: tuple[tuple[Resource, int], ...]  # and for how many cycles
+    uses: _Uses  # and for how many cycles
     latency: int
     reads: tuple[int, ...] = ()  # registers, by number
     writes: tuple[int, ...] = ()
@@ -48,6 +50,7 @@ _ACROSS_LANES = {
 _HALF_RATE_INTEGERS = {"Abs", "Neg", "Add", "Adds", "AddC", "Sub", "SubC", "Mul", "Muls", "Mull", "MulAddDst"}
 _HALF_RATE_TRANSFERS = {"LoadBlocks", "StoreBlocks", "Gather", "GatherB", "Scatter", "LoadTwo", "StoreTwo"}
 _FULL_RATE_CASTS = {t.float16, t.bfloat16, t.float32}
+_EMULATED = {*INT64S, *COMPLEX}  # by several instructions, as is every Div of integers
 
 
 def _registers(forms: Column) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -84,52 +87,49 @@ def _bank_cycles(operand: Column, storing: bool, chip: Chip) -> int:
     return int(np.bincount(blocks % (groups if storing else groups * banks)).max())
 
 
-def _transfer(name: str, forms: Column, chip: Chip) -> tuple[tuple[tuple[Resource, int], ...], int] | None:
+def _transfer(name: str, forms: Column, chip: Chip) -> Operation | None:
     for form in forms:
         for index, operand in enumerate(form["operands"][:2]):
             if operand["memory"] != Memory.UB:
                 continue
-            twice = name in _HALF_RATE_TRANSFERS or operand["high"] - operand["low"] > VL
+            twice = name in _HALF_RATE_TRANSFERS or bool(operand["high"] - operand["low"] > VL)
             cycles = max(1 + twice, _bank_cycles(operand, index == 0, chip))
             resources = (Resource.UB_PORT,) if index else (Resource.STORE, Resource.UB_PORT)
-            return tuple((resource, int(cycles)) for resource in resources), chip.rates[
-                "register_load_latency"
-            ]
+            uses = tuple((resource, cycles) for resource in resources)
+            return Operation(uses, chip.rates["register_load_latency"])
     return None
 
 
-def _computation(name: str, forms: Column, chip: Chip) -> tuple[tuple[tuple[Resource, int], ...], int]:
-    rates, types = chip.rates, _types(forms)
+def _elementary(dtype: DataType, elements: int, chip: Chip) -> Operation:
+    """Exp, Ln, Sqrt or Div, at so many elements a cycle."""
+    rates = chip.rates
+    if dtype in INTEGERS:
+        uses: _Uses = ((Resource.ARITHMETIC, int(rates["long_division_steps"]) * dtype.size // 8),)
+    else:
+        steps = rates["register_emulation_steps"] if dtype in _EMULATED else 1
+        uses = (Resource.ARITHMETIC, steps), (Resource.ELEMENTARY, VL // min(dtype.size, 4) // elements)
+    return Operation(uses, rates["register_slow_latency"])
+
+
+def _arithmetic_cycles(name: str, types: set[DataType], chip: Chip) -> int:
+    if name == "Cast":
+        return 1 if len(types & _FULL_RATE_CASTS) == 2 else 2
+    if types & _EMULATED:
+        return int(chip.rates["register_emulation_steps"])
+    integers = not any(dtype.is_float for dtype in types)
+    return 2 if name == "Truncate" or (name in _HALF_RATE_INTEGERS and integers) else 1
+
+
+def _computation(name: str, forms: Column, chip: Chip) -> Operation:
+    rates = chip.rates
     if name in _ACROSS_LANES:
         latency = rates["register_reduce_latency" if "Reduce" in name else "register_latency"]
-        return ((Resource.ACROSS_LANES, _ACROSS_LANES[name]),), latency
-    maps = forms[forms["action"] == Action.MAP]
-    # The chip has no arithmetic on 64 bits or complex numbers, and no division of integers.
-    emulated = any(
-        DATA_TYPES[code] in (t.int64, t.uint64, t.complex32, t.complex64) for code in _lane_types(name, maps)
-    )
-    for form in maps:
-        dtype = DATA_TYPES[form["operands"]["type"][0]]
-        if rate := rates["vector_elements"].get(Function(form["function"]).name.lower()):
-            if not dtype.is_float and not dtype.name.startswith("complex"):
-                steps = int(rates["long_division_steps"]) * dtype.size // 8
-                return ((Resource.ARITHMETIC, steps),), rates["register_slow_latency"]
-            cycles = VL // min(dtype.size, 4) // rate * (rates["register_emulation_steps"] if emulated else 1)
-            return ((Resource.ARITHMETIC, 1), (Resource.ELEMENTARY, cycles)), rates["register_slow_latency"]
-    if name == "Cast":
-        slow = not types - {t.uint8} <= _FULL_RATE_CASTS or len(types & _FULL_RATE_CASTS) < 2
-    else:
-        slow = name == "Truncate" or (
-            name in _HALF_RATE_INTEGERS and not any(dtype.is_float for dtype in types)
-        )
-    return ((Resource.ARITHMETIC, rates["register_emulation_steps"] if emulated else 1 + slow),), rates[
-        "register_latency"
-    ]
-
-
-def _lane_types(name: str, maps: Column) -> list[int]:
-    """Those of an element-wise instruction. The others use wide temporaries of our own."""
-    return [] if name in ("Cast", "AddC", "SubC") else maps["operands"]["type"][:, 0].tolist()
+        return Operation(((Resource.ACROSS_LANES, _ACROSS_LANES[name]),), latency)
+    for form in forms[forms["action"] == Action.MAP]:
+        if elements := rates["vector_elements"].get(Function(form["function"]).name.lower()):
+            return _elementary(DATA_TYPES[form["operands"]["type"][0]], elements, chip)
+    cycles = _arithmetic_cycles(name, _types(forms), chip)
+    return Operation(((Resource.ARITHMETIC, cycles),), rates["register_latency"])
 
 
 def operation_of(forms: Column, chip: Chip) -> Operation:
@@ -137,5 +137,6 @@ def operation_of(forms: Column, chip: Chip) -> Operation:
     if forms["action"][0] == Action.BARRIER:
         return Operation((), int(chip.rates["register_barrier_cycles"]))
     name = find_overload(int(forms["opcode"][0])).instruction.cxx_names[0].rpartition("::")[2]
-    uses, latency = _transfer(name, forms, chip) or _computation(name, forms, chip)
-    return Operation(uses, round(latency) + uses[-1][1] // 8, *_registers(forms))
+    uses, latency, *_ = _transfer(name, forms, chip) or _computation(name, forms, chip)
+    held = max(cycles // WIDTHS[resource] for resource, cycles in uses)
+    return Operation(uses, max(latency, held), *_registers(forms))
