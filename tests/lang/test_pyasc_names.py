@@ -115,9 +115,21 @@ def test_a_dump_prints_hifloat8(capfd):
     assert "[1.000000, -1.000000]" in capfd.readouterr().out
 
 
-@pytest.mark.parametrize("call", [lambda: asc.get_hccl_context(0), lambda: ub(asc.half, 0, 16).to_file("a")])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: asc.get_hccl_context(0),
+        lambda: asc.adv.get_mm_config(),
+        lambda: ub(asc.half, 0, 16).to_file("a"),
+    ],
+)
 def test_a_name_that_is_not_implemented_is_unsupported(call):
     def kernel():
         call()
 
     assert verdicts(findings_of(kernel)) == ["error[unsupported]"]
+
+
+def test_keywords_are_those_of_pyasc():
+    assert asc.ceildiv(x=7, y=2) == 4
+    assert asc.DataCopyEnhancedParams(deq_value_in=3, is_relu_in=True).deq_value == 3

@@ -125,7 +125,7 @@ class _Reader:
                 raise ValueError(f"--cce-auto-sync must be on or off, not {setting!r}")
             self.values[name] = setting
         elif word == "--enable-simt":  # such a source includes nothing, and must still compile to be refused
-            self.lists["preprocessor"] += ["-include", "simt_api/asc_simt.h"]
+            self.lists["preprocessor"] += ["-include", "kernel_operator.h"]
         elif word.startswith(("-MT", "-MQ")):
             self.lists["targets"].append(self._value(word, word[:3]))
         elif flag := next((flag for flag in ("-o", "-x", "-MF") if word.startswith(flag)), None):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ascsim.chips import Chip
 from ascsim.cxx import generate, toolchain
+from ascsim.cxx.aliases import missed_alias, overlay_flags
 from ascsim.cxx.flags import Options
 from ascsim.cxx.messages import explain
 from ascsim.cxx.optional import without_unused_parts
@@ -97,6 +98,7 @@ class Compilation:
         self.runner = toolchain.Runner()
         self.preprocessed: dict[Pass, Preprocessed] = {}
         self.warnings: list[str] = []
+        self._aliases: set[str] = set()
 
     @property
     def is_c(self) -> bool:
@@ -111,13 +113,21 @@ class Compilation:
                 *([] if self.is_c else ["-include", str(INCLUDE / "ascsim" / "dialect.h")]),
                 *(*self.options.preprocessor, f"-I{INCLUDE}", f"-I{ENGINE_INCLUDE}", str(self.source)),
             ]
-            try:
-                text, messages = self.runner.run(command)
-            except CompileError as error:
-                raise CompileError(explain(str(error))) from None
+            text, messages = self._run_with_aliases(command)
             self.warnings.append(messages)
             self.preprocessed[which] = Preprocessed(text.decode("latin-1"))
         return self.preprocessed[which]
+
+    def _run_with_aliases(self, command: Sequence[str]) -> tuple[bytes, str]:
+        while True:
+            known = self._aliases.copy()  # passes run side by side
+            try:
+                return self.runner.run([*command, *overlay_flags(known)])
+            except CompileError as error:
+                name = missed_alias(str(error))
+                if name is None or name in known:
+                    raise CompileError(explain(str(error))) from None
+                self._aliases.add(name)
 
     def compile(self, which: Pass, rewrite: Callable[[bool], str]) -> Path:
         """The object file. `rewrite` gives the C++, with or without what this pass should not need."""

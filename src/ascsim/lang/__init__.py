@@ -49,6 +49,7 @@ from ascsim.lang.scalars import (
     ONE_BLK_SIZE,
     TOTAL_L0C_SIZE,
     TOTAL_L1_SIZE,
+    DataCopyEnhancedParams,
     MrgSortSrcList,
     ascend_is_aic,
     ascend_is_aiv,

@@ -7,6 +7,7 @@ from typing import Any
 from ascsim.chips import Memory
 from ascsim.engine.sites import site_of
 from ascsim.isa.dtypes import DataType
+from ascsim.isa.move import copy
 from ascsim.isa.vector import sort
 from ascsim.isa.views import BLOCK_BYTES
 from ascsim.lang.calls import function_for
@@ -32,13 +33,14 @@ def ascend_is_aiv() -> bool:
     return not running.target.on_cube
 
 
-def ceildiv(value: int, divisor: int) -> int:
-    return -(-value // divisor)
+def ceildiv(x: int, y: int) -> int:
+    return -(-x // y)
 
 
-def static_assert(condition: bool, message: str = "") -> None:
-    if not condition:
-        raise fail("bad-argument", f"static_assert failed: {message}".rstrip(": "), site_of(sys._getframe(1)))
+def static_assert(test: bool, message: str | None = None) -> None:
+    if not test:
+        text = f"static_assert failed: {message}" if message else "static_assert failed"
+        raise fail("bad-argument", text, site_of(sys._getframe(1)))
 
 
 def printf(desc: str, *params: Any) -> None:
@@ -72,6 +74,11 @@ def set_sys_workspace(workspace: GlobalAddress) -> None:
 
 def get_sys_workspace() -> GlobalAddress:
     return running.workspace or GlobalAddress(0)
+
+
+def DataCopyEnhancedParams(*fields: Any, **named: Any) -> copy.DataCopyEnhancedParams:
+    """pyasc ends the keywords of all but the first two fields with `_in`."""
+    return copy.DataCopyEnhancedParams(*fields, **{key.removesuffix("_in"): v for key, v in named.items()})
 
 
 def MrgSortSrcList(*lists: Any, dtype: DataType | None = None, **named: LocalTensor) -> sort.MrgSortSrcList:

@@ -13,7 +13,12 @@ _NAMES = """
     AippSingleLineParams AippSwapParams CheckLocalMemoryIAParam LoadImageToLocalParams check_local_memory_ia
     get_hccl_context inline load_image_to_local set_aipp_functions set_hccl_context
 """
-NAMES = frozenset(_NAMES.split())
+_HIGH_LEVEL_NAMES = """
+    MatmulApiStaticTiling MatmulBatchParams MatmulFuncParams MatmulQuantParams MatmulShapeParams
+    get_basic_config get_ib_share_norm_config get_matmul_api_tiling get_mm_config get_special_basic_config
+    get_special_mdl_config
+"""
+NAMES, HIGH_LEVEL_NAMES = frozenset(_NAMES.split()), frozenset(_HIGH_LEVEL_NAMES.split())
 
 
 class AippInputFormat(IntEnum):

@@ -255,3 +255,19 @@ def test_two_vector_cores_may_fill_l1_together_only_with_equal_values(step, expe
         asc.data_copy(asc.LocalTensor(asc.int16, asc.TPosition.A1, 0, 16), tile, 16)
 
     assert verdicts(findings_of(kernel, SOURCE, chip="950", core="mix")) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "params", "expected"),
+    [
+        (asc.int16, (1, 1, 16, 0, 9999, 0, 0), []),
+        (asc.int16, (1, 2, 16, 1, 2, 0, 1), ["error[bad-argument]"]),
+        (asc.int16, (2, 1, 16, 0, 2, 16, 16), ["error[bad-argument]"]),
+        (asc.int8, (1, 2, 32, 1, 2, 32, 1), ["error[unsupported]"]),
+    ],
+)
+def test_nz_to_nd_holds_to_its_types_and_to_the_strides_that_it_uses(dtype, params, expected):
+    def store(out, tile):
+        asc.data_copy(out.reinterpret_cast(dtype), tile.reinterpret_cast(dtype), asc.Nz2NdParamsFull(*params))
+
+    assert stored(store)[1] == expected

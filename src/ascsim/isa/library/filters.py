@@ -39,6 +39,8 @@ class DropOutShapeInfo:
 
 
 export(DropOutShapeInfo, "SelectWithBytesMaskShapeInfo")
+for _number, _mode in enumerate(("BYTE_MISALIGN", "BYTE_ALIGN", "BIT_ALIGN", "BIT_MISALIGN"), start=1):
+    export(_number, f"DROPOUT_MODE_{_mode}")
 
 
 def _kept(plan: Plan, mask: Tensor, info: DropOutShapeInfo, mode: int) -> Array:

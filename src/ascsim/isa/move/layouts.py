@@ -10,7 +10,7 @@ from ascsim.isa.move.paths import MOVABLE_TYPES, path
 from ascsim.isa.plan import Plan
 from ascsim.isa.signature import U16, Global, Local, struct
 from ascsim.isa.symbolic import maximum, round_up
-from ascsim.isa.target import ARCH_310P, SPLIT_ARCHS, Unit
+from ascsim.isa.target import ARCH_310P, ARCH_950, SPLIT_ARCHS, Unit
 from ascsim.isa.views import BLOCK_BYTES, Tensor
 
 _COLUMNS = 16  # of a fractal in a result, whatever its type
@@ -32,7 +32,10 @@ class Nz2NdParamsFull:
     "DataCopy",
     "data_copy",
     unit=Unit.VECTOR,
-    types={arch: MOVABLE_TYPES[arch] for arch in (ARCH_310P, *SPLIT_ARCHS)},
+    types={
+        arch: [dtype for dtype in MOVABLE_TYPES[arch] if arch == ARCH_950 or dtype.bits in (16, 32)]
+        for arch in (ARCH_310P, *SPLIT_ARCHS)
+    },
 )
 def _nz_to_nd(plan: Plan, dst: Global, src: Local, intri_params: Nz2NdParamsFull) -> None:
     """Copies matrices in the NZ layout from UB to GM, in row-major order."""
@@ -41,6 +44,14 @@ def _nz_to_nd(plan: Plan, dst: Global, src: Local, intri_params: Nz2NdParamsFull
     require_range("nValue", p.n_value, 1, _MAX_SIDE)
     require_range("dValue", p.d_value, 1, _MAX_SIDE)
     require_multiple("dValue", p.d_value, _COLUMNS)
+    # A stride that nothing steps over may be anything.
+    if p.nd_num > 1:
+        require_range("srcNdMatrixStride", p.src_nd_matrix_stride, 1, 512)
+        require_range("dstNdMatrixStride", p.dst_nd_matrix_stride, 1, 0xFFFF)
+    if p.d_value > _COLUMNS:
+        require_range("srcNStride", p.src_n_stride, 0, 4096)
+    if p.n_value > 1:
+        require_range("dstDStride", p.dst_d_stride, 1, 0xFFFF)
     route = path(plan, dst, src.expect(Memory.UB))
     size = route.src.dtype.size
     row = _COLUMNS * size

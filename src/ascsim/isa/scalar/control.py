@@ -3,6 +3,7 @@
 from enum import IntEnum
 
 from ascsim.isa.cube.load3d import BOUNDARY, PADDING
+from ascsim.isa.dtypes import float16
 from ascsim.isa.faults import bad_argument, require_range, unsupported
 from ascsim.isa.instruction import instruction
 from ascsim.isa.move.atomics import disable_dma_atomic
@@ -12,7 +13,9 @@ from ascsim.isa.registers import CTRL, CTRL_GLOBAL_SATURATION, CTRL_KEEP_INF_NAN
 from ascsim.isa.signature import I8, I64, U64, Template
 from ascsim.isa.symbolic import Int
 from ascsim.isa.target import ARCH_310P, ARCH_950, ARCH_A2, SPLIT_ARCHS
+from ascsim.isa.vector.dequant import set_half_scale
 from ascsim.isa.vector.masks import restore_defaults
+from ascsim.isa.views import Scalar
 
 # The fields that SetCtrlSpr may write, by first and last bit.
 _FIELDS = {
@@ -171,5 +174,6 @@ def init_soc_state(plan: Plan) -> None:
     if plan.chip.arch == ARCH_950:
         _write(plan, ~CTRL_KEEP_INF_NAN, CTRL.initial)
         plan[_STORE_ATOMIC] = 0
+        set_half_scale(plan, Scalar.of(float16, 1))
         for direction in DataCopyMVType:
             reset_loop_mode_para(plan, direction)

@@ -8,18 +8,18 @@ from enum import IntEnum
 from typing import Annotated, TypeAlias
 
 from ascsim.chips import Memory, Pipe
-from ascsim.isa.dtypes import int32
+from ascsim.isa.dtypes import int32, uint8
 from ascsim.isa.faults import bad_argument, require_range, unsupported
 from ascsim.isa.instruction import instruction
 from ascsim.isa.plan import Plan
 from ascsim.isa.registers import BLOCKS, SUB_BLOCK, SUB_BLOCKS
-from ascsim.isa.signature import I32, U8, U16, U64, NeedsVectorCores, Template, TensorKind
+from ascsim.isa.signature import I32, U8, U16, U64, NeedsVectorCores, Template, TensorKind, export, struct
 from ascsim.isa.steps import Action
 from ascsim.isa.symbolic import Int
-from ascsim.isa.sync.flags import PipeID
+from ascsim.isa.sync.flags import PipeID, pipe_barrier
 from ascsim.isa.sync.identity import get_block_idx
 from ascsim.isa.target import ARCH_310P, ARCH_950, SPLIT_ARCHS, Unit
-from ascsim.isa.views import Tensor
+from ascsim.isa.views import BLOCK_BYTES, Tensor
 
 COUNTER_LIMIT = 15
 _SECOND_VECTOR = 16  # what the cube adds to an id in mode 4 to mean the second vector core
@@ -102,6 +102,9 @@ def cross_core_set_flag(plan: Plan, flag_id: U16, mode_id: Mode, pipe: Template[
     if _passes_over(plan, pipe):
         return
     flag, on_cube, kind = _flag_id(plan, flag_id, mode_id), plan.target.on_cube, plan.target.kind
+    if pipe is PipeID.PIPE_ALL or (pipe is PipeID.PIPE_S and mode_id != 4):
+        fix = "name the pipe whose work the other cores wait for"
+        plan.note("flag-misuse", f"mode {mode_id} does not support {pipe.name}", fix, "warning")
     meeting: Int = 2 * mode_id + on_cube
     parties: Int = 1
     receivers: Int
@@ -169,10 +172,51 @@ def _meet(plan: Plan, counter: int, is_aiv_only: bool, used_cores: Int = 0) -> N
     plan.control(Action.AWAIT, Pipe.S, counter + is_aiv_only)
 
 
+@struct
+class SyncAllConfig:
+    """On the 950: the pipe whose work the other cores wait for, and the pipe that waits for theirs."""
+
+    trigger_pipe: PipeID = PipeID.PIPE_ALL
+    wait_pipe: PipeID = PipeID.PIPE_ALL
+
+
+DEFAULT_SYNC_ALL_CONFIG = export(SyncAllConfig(), "DEFAULT_SYNC_ALL_CONFIG")
+
+
+def _meet_on_pipes(plan: Plan, config: SyncAllConfig) -> None:
+    for pipe in (config.trigger_pipe, config.wait_pipe):
+        if pipe not in (PipeID.PIPE_MTE2, PipeID.PIPE_MTE3, PipeID.PIPE_ALL):
+            raise unsupported(f"{pipe.name} is not supported", "use PIPE_MTE2, PIPE_MTE3 or PIPE_ALL")
+    if plan.target.on_cube:
+        return
+    counter = Counter.SYNC_ALL + 1
+    pipe_barrier(plan, config.trigger_pipe)
+    trigger, held = (
+        Pipe.S if pipe is PipeID.PIPE_ALL else pipe.pipe for pipe in (config.trigger_pipe, config.wait_pipe)
+    )
+    signal(plan, trigger, counter, Receivers.PARTIES, _cores_of_my_kind(plan))
+    plan.control(Action.AWAIT, held, counter)
+
+
 @instruction(archs=SPLIT_ARCHS)
-def sync_all(plan: Plan, is_aiv_only: Template[bool] = True) -> None:
+def sync_all(
+    plan: Plan, is_aiv_only: Template[bool] = True, config: Template[SyncAllConfig] = DEFAULT_SYNC_ALL_CONFIG
+) -> None:
     """Completes this core's work and waits for all vector cores, or all cores, to do the same."""
-    _meet(plan, Counter.SYNC_ALL, is_aiv_only)
+    if config == DEFAULT_SYNC_ALL_CONFIG:
+        _meet(plan, Counter.SYNC_ALL, is_aiv_only)
+    elif plan.chip.arch != ARCH_950:
+        raise unsupported(f"{plan.chip.soc} takes no SyncAllConfig", "leave out the config")
+    elif is_aiv_only:
+        _meet_on_pipes(plan, config)
+    else:
+        _meet(plan, Counter.SYNC_ALL, is_aiv_only)
+
+
+def _poll_through(plan: Plan, ub_workspace: Tensor, cores: Int) -> None:
+    """A wait in software reads a block for each core from GM into this workspace."""
+    plan.control(Action.BARRIER_ALL, Pipe.S)
+    plan.poison(Pipe.MTE2, ub_workspace.expect(Memory.UB).view((cores * BLOCK_BYTES,), dtype=uint8))
 
 
 @instruction("SyncAll", "sync_all")
@@ -183,22 +227,27 @@ def _software_sync_all(
     used_cores: I32 = 0,
     is_aiv_only: Template[bool] = True,
 ) -> None:
-    ub_workspace.expect(Memory.UB)
-    require_range("usedCores", used_cores, 0, 3 * plan[BLOCKS])
-    _meet(plan, Counter.SOFTWARE_SYNC_ALL, is_aiv_only, used_cores)
+    """Waits for `usedCores` vector cores, or all of them. Cube cores take no part."""
+    if not plan.target.has_memory(Memory.UB):
+        return
+    require_range("usedCores", used_cores, 0, _cores_of_my_kind(plan))
+    counted = plan[BLOCKS] if is_aiv_only else _cores_of_my_kind(plan)
+    _poll_through(plan, ub_workspace, used_cores or counted)
+    _meet(plan, Counter.SOFTWARE_SYNC_ALL, True, used_cores)
 
 
 _POLLING_ARCHS = (ARCH_310P, *SPLIT_ARCHS)
 
 
-def _inter_block_counter(plan: Plan, block_idx: Int, event_id: Int) -> Int:
+def _inter_block_counter(plan: Plan, ub_workspace: Tensor, block_idx: Int, event_id: Int) -> Int:
     require_range("blockIdx", block_idx, 0, 3 * plan[BLOCKS])
     require_range("eventID", event_id, 0, 0xFFFF)
+    _poll_through(plan, ub_workspace, 1)
     plan.control(Action.BARRIER_ALL, Pipe.S)
     return Counter.INTER_BLOCK + (block_idx << 16) + event_id
 
 
-@instruction("IBSet", unit=Unit.VECTOR, archs=_POLLING_ARCHS)
+@instruction("IBSet", unit=Unit.VECTOR)
 def ib_set(
     plan: Plan,
     gm_workspace: GlobalWords,
@@ -208,10 +257,10 @@ def ib_set(
     is_aiv_only: Template[bool] = True,
 ) -> None:
     """Completes this core's work and lets one IBWait on the same block and event go on."""
-    signal(plan, Pipe.S, _inter_block_counter(plan, block_idx, event_id), Receivers.ANYONE)
+    signal(plan, Pipe.S, _inter_block_counter(plan, ub_workspace, block_idx, event_id), Receivers.ANYONE)
 
 
-@instruction("IBWait", unit=Unit.VECTOR, archs=_POLLING_ARCHS)
+@instruction("IBWait", unit=Unit.VECTOR)
 def ib_wait(
     plan: Plan,
     gm_workspace: GlobalWords,
@@ -221,7 +270,7 @@ def ib_wait(
     is_aiv_only: Template[bool] = True,
 ) -> None:
     """Waits for an IBSet on the same block and event."""
-    plan.control(Action.AWAIT, Pipe.S, _inter_block_counter(plan, block_idx, event_id))
+    plan.control(Action.AWAIT, Pipe.S, _inter_block_counter(plan, ub_workspace, block_idx, event_id))
 
 
 @instruction(unit=Unit.VECTOR, archs=_POLLING_ARCHS)

@@ -13,6 +13,7 @@ from ascsim.isa.instruction import instruction
 from ascsim.isa.plan import Plan
 from ascsim.isa.positions import TPosition, memory_of
 from ascsim.isa.registers import SERVED, SUB_BLOCK, SUB_BLOCKS, register
+from ascsim.isa.scalar.control import init_soc_state
 from ascsim.isa.signature import I64, U8, U32, GivenI64, Template, spelled
 from ascsim.isa.steps import Action
 from ascsim.isa.symbolic import Int, round_up
@@ -101,6 +102,15 @@ def _holds_matmul_events(plan: Plan) -> bool:
 
 @instruction("Detail::PipeOpen", "_pipe_open", label="TPipe")
 def pipe_open(plan: Plan) -> None:
+    if plan[_PIPE_OPEN]:
+        # The manual promises nothing. An A2 cube core sets its M_MTE1 flags twice, which hangs it.
+        plan.note(
+            "queue-misuse",
+            "another TPipe is still in use, and the two give out the same buffers and event ids",
+            "pass the first one here, or call its Destroy before making another",
+            "error" if _holds_matmul_events(plan) else "warning",
+        )
+    init_soc_state(plan)
     if _holds_matmul_events(plan) and not plan[_PIPE_OPEN]:
         for event_id in _MATMUL_EVENTS:
             take_event(plan, HardEvent.M_MTE1, reserve=True)
@@ -113,6 +123,7 @@ def pipe_open(plan: Plan) -> None:
 @instruction("Detail::PipeReset", "_pipe_reset", label="TPipe::Reset")
 def pipe_reset(plan: Plan) -> None:
     plan.control(Action.QUEUE_DRAIN, Pipe.S, 0, True)
+    init_soc_state(plan)
     for top in (*_TOP.values(), _BUFFERS):
         plan[top] = 0
 

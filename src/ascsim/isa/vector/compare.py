@@ -122,6 +122,8 @@ def compares(
     config: Config = DEFAULT_BINARY_CONFIG,
 ) -> None:
     """Compares a tensor with a scalar."""
+    if operands.first.dtype is t.float64 and cmp_mode is not CMPMODE.EQ:
+        raise unsupported(f"{cmp_mode.name} is not supported for {t.float64}", "compare two tensors instead")
     _compare(plan, dst, operands.resolve(plan, config), cmp_mode, lanes)
 
 

@@ -6,7 +6,7 @@ from enum import IntEnum
 from ascsim.chips import Memory, Pipe
 from ascsim.isa import dtypes as t
 from ascsim.isa.callbacks import Operand
-from ascsim.isa.faults import require_range
+from ascsim.isa.faults import require_range, unsupported
 from ascsim.isa.instruction import instruction
 from ascsim.isa.plan import Plan
 from ascsim.isa.signature import I64, U8, U16, U32, GivenI64, Local, LocalU, Static, Template, export, struct
@@ -126,6 +126,11 @@ def gather_bits(
 ) -> GivenI64:
     """Keeps the elements whose bit in src1Pattern is 1. Gives how many it kept."""
     word = t.UNSIGNED[dst.dtype.size]
+    if src1_pattern.dtype is not word:
+        raise unsupported(
+            f"src1Pattern is of {src1_pattern.dtype}, and must be of {word} for a src0 of {dst.dtype}",
+            "reinterpret it",
+        )
     rows = _rows(plan, src0, reduce_mode, mask, params).as_type(word)
     repeats, length = rows.shape
     pattern = src1_pattern.expect(Memory.UB).view(

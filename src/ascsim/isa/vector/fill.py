@@ -20,6 +20,7 @@ from ascsim.isa.vector.lanes import (
     by_count,
     by_count_or_register,
     mask_forms,
+    note_blocks_collide,
 )
 from ascsim.isa.vector.overlap import require_apart, saved, spans_meet
 from ascsim.isa.vector.scalars import first_element
@@ -83,6 +84,8 @@ def _copied(
     is_set_mask: Template[bool] = True,
 ) -> Lanes:
     p = repeat_params
+    require_range("dstRepeatSize", p.dst_repeat_size, 0, 4095)
+    require_range("srcRepeatSize", p.src_repeat_size, 0, 4095)
     return Lanes(
         mask,
         repeat_time,
@@ -138,6 +141,8 @@ class BrcbRepeatParams:
 def brcb(plan: Plan, dst: Local, src0: Local, repeat_times: U8, repeat_params: BrcbRepeatParams) -> None:
     """Fills a block with each element of src, eight a repeat."""
     size = dst.dtype.size
+    if repeat_params.dst_blk_stride == 0:
+        note_blocks_collide(plan, dst)
     out = dst.expect(Memory.UB).view(
         (repeat_times, BLOCKS_PER_REPEAT, BLOCK_BYTES // size),
         (repeat_params.dst_rep_stride * BLOCK_BYTES, repeat_params.dst_blk_stride * BLOCK_BYTES, size),

@@ -15,7 +15,7 @@ from ascsim.isa.vector.lanes import BinaryLanes, CountLanes, Lanes, ScalarLanes,
 from ascsim.isa.vector.overlap import saved
 from ascsim.isa.vector.precision import ExpAlgo, algorithm_mode
 from ascsim.isa.vector.scalars import DEFAULT_BINARY_CONFIG, Config, Pair
-from ascsim.isa.vector.support import FLOATS, INT16S, INT32S, INT64S, since, vector
+from ascsim.isa.vector.support import FLOATS, INT64S, since, vector
 from ascsim.isa.views import Scalar, Tensor, View
 
 _PRODUCT_SUMS = ((t.float16, t.float16), (t.float32, t.float32), (t.float32, t.float16))
@@ -51,7 +51,7 @@ def axpy(plan: Plan, dst: Local, src: LocalU, scalar: ScalarU, lanes: UnaryLanes
         _add_product(plan, out, value, scalar)
 
 
-@vector(since(v310p=_PRODUCT_SUMS, v950=(*_WIDE_SUMS, *((dtype, dtype) for dtype in (*INT16S, *INT32S)))))
+@vector(since(v310p=_PRODUCT_SUMS, v950=_WIDE_SUMS))
 def mul_add_dst(plan: Plan, dst: Local, src0: LocalU, src1: LocalU, lanes: BinaryLanes) -> None:
     """dst += src0 * src1."""
     lanes.require_maskable(dst.dtype)

@@ -1,10 +1,12 @@
 """Gathering and scattering by byte offsets."""
 
+from collections.abc import Sequence
 from typing import Annotated, TypeAlias
 
 from ascsim.chips import Memory, Pipe
 from ascsim.isa import dtypes as t
-from ascsim.isa.faults import require_multiple, require_range
+from ascsim.isa.callbacks import Operand
+from ascsim.isa.faults import Fault, require_multiple, require_range
 from ascsim.isa.microops import Function
 from ascsim.isa.plan import Plan
 from ascsim.isa.signature import U8, U16, U32, U64, Forms, Local, Static, TensorKind, struct
@@ -95,6 +97,12 @@ class GatherRepeatParams:
     block_number: Static[U32] = 8  # has no effect
 
 
+def _require_whole_blocks(outputs: Sequence[Operand], inputs: Sequence[Operand]) -> None:
+    (starts,) = inputs
+    for start in starts.values[(starts.values % BLOCK_BYTES != 0) & (starts.undefined == 0)]:
+        raise Fault("misaligned", f"one offset is {start}, which is not a multiple of {BLOCK_BYTES} bytes")
+
+
 def _gather_blocks(plan: Plan, out: View, src: Tensor, offsets: Tensor) -> None:
     """`out` has the axes repeat, block and element."""
     repeats, blocks, elements = out.shape
@@ -114,6 +122,8 @@ def gatherb(
     shape = (repeat_times, BLOCKS_PER_REPEAT, BLOCK_BYTES // size)
     out = dst.expect(Memory.UB).view(shape, (repeat * BLOCK_BYTES, block * BLOCK_BYTES, size))
     _require_other_memory(plan, dst, src0.view(()))
+    starts = offset.expect(Memory.UB).view((repeat_times * BLOCKS_PER_REPEAT,))
+    plan.callback(Pipe.V, _require_whole_blocks, (), (starts,))
     _gather_blocks(plan, out, src0, offset)
 
 

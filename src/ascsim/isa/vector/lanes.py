@@ -148,10 +148,7 @@ def walk(
     if any(layout.tensor.dtype.bits < 8 for layout in layouts):
         _require_whole_bytes(coverage)
     if dst.block == 0 and coverage.reach > dst.lanes_per_block:
-        message = (
-            f"the block stride of {dst.tensor.name} is 0, so its blocks overwrite each other in no set order"
-        )
-        plan.note("bad-argument", message, "use a block stride of 1 or more", "warning")
+        note_blocks_collide(plan, dst.tensor)
     hazard = find_hazard(plan, coverage, dst, sources, sources[-1] if accumulates else None)
     pieces = coverage.pieces(layouts)
     # One step visits its repeats in order. With a repeat stride of 0, no lane meets another.
@@ -166,6 +163,11 @@ def walk(
         return
     for piece in pieces:
         yield [piece.view(layout) for layout in layouts]
+
+
+def note_blocks_collide(plan: Plan, dst: Tensor) -> None:
+    message = f"the block stride of {dst.name} is 0, so its blocks overwrite each other in no set order"
+    plan.note("bad-argument", message, "use a block stride of 1 or more", "warning")
 
 
 def _require_whole_bytes(coverage: Coverage) -> None:

@@ -237,7 +237,8 @@ def reduce_pair_elem(
 
 @vector(
     since(
-        [(d, d) for d in FLOATS],
+        [(t.float16, t.float16)],
+        [(t.float32, t.float32)],
         v950=[*((d, d) for d in (*INT16S, *INT32S)), *zip(INT32S, INT16S, strict=True)],
     ),
     "Detail::ReduceRepeat",

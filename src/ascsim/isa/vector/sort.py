@@ -150,6 +150,15 @@ def _merge(
     taken.values[list(lists)] = np.bincount(np.searchsorted(ends, order[0], "right"), minlength=len(lists))
 
 
+def _can_repeat(tensors: Sequence[Tensor], params: MrgSort4Info, record: int) -> bool:
+    length = params.element_lengths[0]
+    in_a_row = all(
+        other == length and tensor.address == tensors[0].address + place * length * record
+        for place, (tensor, other) in enumerate(zip(tensors, params.element_lengths, strict=True))
+    )
+    return in_a_row and int(params.valid_bit) == 15 and not params.if_exhausted_suspension
+
+
 def _merge_lists(
     plan: Plan, dst: Tensor, src: MrgSortSrcList, params: MrgSort4Info, fields: int, score: int
 ) -> None:
@@ -167,6 +176,13 @@ def _merge_lists(
     record = fields * size
     repeats = minimum(params.repeat_times, 1) if params.if_exhausted_suspension else params.repeat_times
     tensors = (src.src1, src.src2, src.src3, src.src4)
+    if params.repeat_times > 1 and not _can_repeat(tensors, params, record):
+        plan.note(
+            "bad-argument",
+            "repeatTimes counts only for four lists of one length that follow each other, with no suspension",
+            "merge each group with a call of its own",
+            "warning",
+        )
     lists = [
         tensors[n]
         .expect(Memory.UB)
@@ -230,10 +246,10 @@ def sort(
 
 
 @vector(_RECORD_TYPES)
-def extract(plan: Plan, dst_value: Local, dst_index: Offsets, sorted_: Local, repeat_time: U16) -> None:
+def extract(plan: Plan, dst_value: Local, dst_index: Offsets, src: Local, repeat_time: U16) -> None:
     """Splits 32 records a repeat into their scores and their indices."""
     count = repeat_time * 32
-    words = saved(plan, sorted_.expect(Memory.UB).view((count, RECORD_BYTES), dtype=t.uint8)).tensor
+    words = saved(plan, src.expect(Memory.UB).view((count, RECORD_BYTES), dtype=t.uint8)).tensor
     for out, offset in ((dst_value, 0), (dst_index, 4)):
         plan.copy(
             Pipe.V,

@@ -8,7 +8,7 @@ from ascsim.isa import dtypes as t
 from ascsim.isa.microops import Function
 from ascsim.isa.plan import Plan
 from ascsim.isa.signature import I32, U16, U64, Forms, GivenT, Local, Static, TypeT
-from ascsim.isa.symbolic import Int, between, where
+from ascsim.isa.symbolic import Int, between, maximum, where
 from ascsim.isa.target import ARCH_310P, ARCH_910A, ARCH_950, ARCH_A2
 from ascsim.isa.vector.coverage import REPEAT_BYTES, Coverage, Layout, lanes_per_repeat
 from ascsim.isa.vector.lanes import Lanes, Stride, by_count, by_count_or_register, checked_count, mask_forms
@@ -48,11 +48,11 @@ def _add_in_order(plan: Plan, terms: View) -> View:
     return total
 
 
-def _store(plan: Plan, dst: Tensor, work: Tensor, partial_results: Int, *fields: View) -> None:
-    """Older chips leave a result for each repeat in the work buffer, which may be src or dst."""
+def _store(plan: Plan, dst: Tensor, work: Tensor, used: Int, *fields: View) -> None:
+    """Older chips leave `used` elements of partial results in the work buffer, which may be src or dst."""
     work.expect(Memory.UB)
     if plan.chip.arch != ARCH_950:
-        plan.poison(Pipe.V, work.view((where(partial_results > 1, partial_results, 0),)))
+        plan.poison(Pipe.V, work.view((used,)))
     out = dst.expect(Memory.UB).aligned(dst.dtype.size).view((len(fields),))
     for place, field in enumerate(fields):
         plan.copy(Pipe.V, out[place].as_type(field.dtype), field)
@@ -76,7 +76,13 @@ def reduce_sum(plan: Plan, dst: Local, src: Local, shared_tmp_buffer: Local, lan
         total = fold(plan, kind, _add_in_order(plan, padded(plan, kind, coverage, source, src.dtype)))
     else:
         total = fold(plan, kind, _flat(plan, kind, coverage, source))
-    _store(plan, dst, shared_tmp_buffer, 0 if in_register else coverage.repeats, total)
+    _store(
+        plan,
+        dst,
+        shared_tmp_buffer,
+        0 if in_register else where(coverage.repeats > 1, coverage.repeats, 0),
+        total,
+    )
     if lanes.is_count:
         plan.copy(Pipe.V, State.SUM.view(src.dtype), total)
     if in_register:  # the scalar unit stores this result
@@ -91,7 +97,12 @@ def _extreme(
         return
     values = _flat(plan, kind, coverage, source)
     fields = [fold(plan, kind, values), *([locate(plan, kind, values)] if with_index else [])]
-    _store(plan, dst, work, coverage.repeats, *fields)
+    # Each whole repeat leaves its value and its index, wanted or not.
+    repeats = maximum(coverage.total // coverage.width, 1) if lanes.is_count else coverage.repeats
+    _store(plan, dst, work, 2 * repeats, *fields)
+    if with_index and src.dtype.bits == 16 and coverage.total > 1 << 16:
+        message = f"an index of {src.dtype} stops at 65535, and there are {coverage.total} elements"
+        plan.note("bad-argument", message, "reduce it in parts", "warning")
     if plan.chip.arch in (ARCH_310P, ARCH_A2):
         register = State.EXTREME.view(src.dtype, 2)
         plan.copy(Pipe.V, register[0], fields[0])

@@ -4,6 +4,7 @@ from importlib import import_module as _import_module
 from typing import Any
 
 from ascsim.isa.signature import EXPORTS as _EXPORTS
+from ascsim.lang import unimplemented as _unimplemented
 from ascsim.lang.adv import vector as _vector
 
 _MATMUL = {  # each name's module
@@ -21,6 +22,8 @@ def __getattr__(name: str) -> Any:
         value = getattr(_import_module(f"{__name__}.{_MATMUL[name]}"), name)
     elif (exported := _vector.TYPE_NAMES.get(name, name)) in _EXPORTS:
         value = _EXPORTS[exported]
+    elif name in _unimplemented.HIGH_LEVEL_NAMES:
+        value = _unimplemented.refusal(name)
     else:
         raise AttributeError(f"ascsim.lang.adv has no {name!r}; docs/api.md lists what is supported")
     globals()[name] = value

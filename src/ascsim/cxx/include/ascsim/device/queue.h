@@ -44,6 +44,7 @@ public:
     ASCSIM_INLINE void AllocTensor(LocalTensor<T>& tensor) {
         tensor = AllocTensor<T>();
     }
+    ASCSIM_INLINE TBufHandle AllocBuffer() { return AllocTensor<uint8_t>().GetBufferHandle(); }
     template <typename T>
     ASCSIM_INLINE void FreeTensor(const LocalTensor<T>& tensor) {
         FreeBuffer(tensor.GetBufferHandle());

@@ -1,1 +1,0 @@
-#include "ascsim/matmul/interface.h"
