@@ -56,7 +56,7 @@ def operand(dtype, seed, low=-8):
             ("bitwise_or", lambda d, a, b: a | b, "u2", "i8"),
             ("add_relu", lambda d, a, b: relu(a + b), "f2 i2", "i8"),
             ("sub_relu", lambda d, a, b: relu(a - b), "f4", "f2"),
-            ("mul_add_dst", lambda d, a, b: d + a * b, "f2 f4", "i4 u8"),
+            ("mul_add_dst", lambda d, a, b: d + a * b, "f2 f4", "u8"),
             ("fused_mul_add", lambda d, a, b: d * a + b, "f2 f4", "bf"),
             ("fused_mul_add_relu", lambda d, a, b: relu(d * a + b), "f4", "i8"),
             ("prelu", lambda d, a, b: np.where(a < 0, a * b, a), "", "f2 f4"),

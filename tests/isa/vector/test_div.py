@@ -28,6 +28,11 @@ class Call:
     def size(self):
         return np.dtype(self.dtype).itemsize
 
+    @property
+    def warnings(self):
+        too_wide = self.form == "length" and self.set_mask and self.mask > 256 // self.size
+        return {"warning[bad-argument]"} if too_wide else set()
+
     def elements(self):
         """For each repeat, the elements of dst, src0 and src1."""
         width = 256 // self.size
@@ -102,7 +107,7 @@ def overlaps(call, accumulates):
 def test_masks_repeats_and_strides_choose_the_elements(call):
     memory = numbers(call.dtype, 480 * 32 // call.size, 0.5, 9)
     expected = expected_memory(call, memory, np.divide)
-    run(lambda tensor: call.issue(asc.div, tensor), memory, chip=call.chip)
+    assert set(verdict(lambda tensor: call.issue(asc.div, tensor), memory, chip=call.chip)) == call.warnings
     np.testing.assert_array_equal(memory, expected)
 
 
@@ -129,9 +134,9 @@ def test_an_overlap_is_reported_exactly_when_it_is_forbidden(name, function, cal
     expected = expected_memory(call, memory, function)
     found = set(verdict(lambda tensor: call.issue(getattr(asc, name), tensor), memory, chip=call.chip))
     if overlaps(call, accumulates=name != "div"):
-        assert found == {"error[overlap]"}
+        assert found == {"error[overlap]", *call.warnings}
     else:
-        assert not found
+        assert found == call.warnings
         np.testing.assert_array_equal(memory, expected)
 
 

@@ -31,6 +31,7 @@ def tree(values):
 def test_pairs_blocks_and_repeats_reduce_their_active_lanes(chip, dtype, scope_and_kind, mask, strides):
     (scope, kind), size = scope_and_kind, np.dtype(dtype).itemsize
     width = 256 // size
+    mask = min(mask, width) if isinstance(mask, int) else mask
     group = {"pair": 2, "block": width // 8, "whole": width}[scope]
     bits = (1 << mask) - 1 if isinstance(mask, int) else mask[0] | mask[1] << 64
     active = np.array([bits >> lane & 1 for lane in range(width)], bool).reshape(-1, group)
