@@ -48,6 +48,14 @@ uint32_t& FormTable::SlotOf(const LogForm& form) {
 }
 
 uint32_t FormTable::Intern(const LogForm& form) {
+    if (!forms_.empty()) {
+        const auto [first, second] = followers_[last_];
+        const auto is = [&](uint32_t number) {
+            return forms_[number].site == form.site && !std::memcmp(&forms_[number], &form, form.size());
+        };
+        if (is(first)) return last_ = first;
+        if (is(second)) return last_ = second;
+    }
     if (2 * forms_.size() >= slots_.size()) {
         slots_.assign(std::max<size_t>(64, 4 * slots_.size()), 0);
         for (size_t index = 0; index < forms_.size(); ++index) SlotOf(forms_[index]) = index + 1;
@@ -55,9 +63,11 @@ uint32_t FormTable::Intern(const LogForm& form) {
     uint32_t& slot = SlotOf(form);
     if (!slot) {
         std::memcpy(&forms_.emplace_back(), &form, form.size());
+        followers_.emplace_back();
         slot = forms_.size();
     }
-    return slot - 1;
+    followers_[last_] = {slot - 1, followers_[last_][0]};
+    return last_ = slot - 1;
 }
 
 void CoreLog::Reserve(Core& core, const LogForm& form) {

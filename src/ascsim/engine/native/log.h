@@ -3,6 +3,7 @@
 // A kernel's loops repeat a few steps with nothing changed but a place in GM. So the log has a table of
 // *forms*, which hold everything else, and a small entry for each step.
 #pragma once
+#include <array>
 #include <cstddef>
 #include <map>
 #include <string>
@@ -81,6 +82,9 @@ private:
 
     std::vector<LogForm> forms_;
     std::vector<uint32_t> slots_;  // a form's number plus one
+    // Loops repeat their forms in order, so the two that came after a form last are tried before any hashing.
+    std::vector<std::array<uint32_t, 2>> followers_;
+    uint32_t last_ = 0;
 };
 
 using Body = std::vector<uint32_t>;
