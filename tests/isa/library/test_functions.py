@@ -23,7 +23,7 @@ def gelu(x):
 
 
 def faster_gelu_v2(x):
-    return x * (np.sign(x) * (-0.2888 / 2 * (np.minimum(abs(x), 1.769) - 1.769) ** 2 + 0.5) + 0.5)
+    return x * (np.sign(x) * (-0.2888 / 2 * (np.minimum(abs(0.7071 * x), 1.769) - 1.769) ** 2 + 0.5) + 0.5)
 
 
 def digamma(x):
@@ -67,6 +67,12 @@ def test_function_of_one_tensor(name, dtype):
     run(lambda y, x: getattr(adv, name)(y, x, N), y, x)
     assert_close(y[:N], formula(x.astype("f8")))
     assert (y[N:] == 7).all()
+
+
+def test_faster_gelu_v2_gives_the_manuals_figures():
+    x, y = np.array([-1.251, 1.074, 0.0841, -3.059, 5.633, 0, 0, 0], "f4"), np.ones(8, "f4")
+    run(lambda y, x: adv.faster_gelu_v2(y, x, 8), y, x)
+    np.testing.assert_allclose(y[:5], [-0.1411, 0.916, 0.0486, 0, 5.633], atol=1e-3)
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4"])

@@ -72,7 +72,7 @@ def faster_gelu(x: Array) -> Array:
 @_gelu_family
 def faster_gelu_v2(x: Array) -> Array:
     """GELU, with a clipped parabola for the error function."""
-    below = abs(x).minimum(1.769) - 1.769
+    below = (abs(x) * 0.7071).minimum(1.769) - 1.769
     return abs(x) * (below * below * -0.1444 + 0.5) + x * 0.5
 
 
