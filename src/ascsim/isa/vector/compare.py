@@ -12,7 +12,14 @@ from ascsim.isa.signature import U64, Forms, Local, LocalU, ScalarT, Template
 from ascsim.isa.symbolic import ceil_div
 from ascsim.isa.target import ARCH_950, ARCH_A2
 from ascsim.isa.vector.coverage import Coverage, Layout, lanes_per_repeat
-from ascsim.isa.vector.lanes import BinaryLanes, BinaryRepeatParams, Lanes, UnaryLanes, mask_forms, strides_of
+from ascsim.isa.vector.lanes import (
+    BinaryLanes,
+    BinaryRepeatParams,
+    Lanes,
+    ScalarLanes,
+    mask_forms,
+    strides_of,
+)
 from ascsim.isa.vector.scalars import DEFAULT_BINARY_CONFIG, Config, Pair, scalar_first, scalar_in_tensor
 from ascsim.isa.vector.state import State
 from ascsim.isa.vector.support import FLOATS, INT8S, INTEGERS, WORDS, since, vector
@@ -118,7 +125,7 @@ def compares(
     dst: LocalU,
     operands: Annotated[Pair, Forms((_scalar_last, scalar_first, scalar_in_tensor))],
     cmp_mode: CMPMODE,
-    lanes: UnaryLanes,
+    lanes: ScalarLanes,
     config: Config = DEFAULT_BINARY_CONFIG,
 ) -> None:
     """Compares a tensor with a scalar."""

@@ -196,7 +196,7 @@ ASCSIM_FLEXIBLE(Ors)
               const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename D, typename A, typename B>      \
     ASCSIM_INLINE typename Detail::Placeholder<Default>::Result Name(                                      \
         const LocalTensor<D>& dst, const A& a, const B& b, CMPMODE mode, int64_t count) {                  \
-        Name<typename Detail::ElementOf<A, B>::Type, D, config>(dst, a, b, mode, count);                   \
+        Name<typename Detail::ElementOf<A, B>::Type, D, isSetMask, config>(dst, a, b, mode, count);        \
     }                                                                                                      \
     template <typename Default, typename = Default, bool isSetMask = true,                                 \
               const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename D, typename Mask, typename A,   \
