@@ -205,12 +205,15 @@ def test_without_shape_inference_the_caller_gives_the_shape(sized):
         sized(np.zeros(3, np.int16))
 
 
-def test_lists_computed_shapes_and_the_struct_and_core_of_each_key():
+def test_lists_computed_shapes_and_the_struct_and_core_of_each_key(capfd):
     firsts = ascsim.load_operator(PROJECT, "Firsts")
     xs = [np.full(length, length * 10, np.int32) for length in (1, 5, 3)]
     with ascsim.device("A2") as device:
         assert firsts(xs[:2], out=np.zeros(8, np.int32)).tolist() == [10, 50, 5, False]
         assert firsts(xs, out=np.zeros(8, np.int32)).tolist() == [10, 50, 30, device.chip.cube_cores, True]
+        with pytest.raises(ascsim.TilingError, match="count > 5"):
+            firsts(xs * 2, out=np.zeros(8, np.int32))
+    assert "6 inputs are too many" in capfd.readouterr().err
 
 
 def test_one_of_several_operators_must_be_named():

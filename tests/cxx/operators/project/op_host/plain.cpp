@@ -1,10 +1,16 @@
 // Operators whose tiling data are plain structs.
 #include "../op_kernel/plain_tiling.h"
 #include "../op_kernel/sized_keys.h"
+#include "log/log.h"
+#include "platform/platform_info.h"
 #include "register/op_def_registry.h"
+#include "util/math_util.h"
 
 static ge::graphStatus TileSized(gert::TilingContext* context) {
-    context->GetTilingData<plain::Narrow>()->value = 1000;
+    auto* data = context->GetTilingData<plain::Narrow>();
+    OP_CHECK_NULL_WITH_CONTEXT(context, data);
+    data->value = Ops::Base::CeilAlign(901, 100);
+    OP_LOGD(context, "the value is %d", int(data->value));
     context->SetBlockDim(1);
     const int64_t length = context->GetInputTensor(0)->GetShapeSize();
     ASCENDC_TPL_SEL_PARAM(context, context->GetInputDesc(0)->GetDataType(), length, true);
@@ -17,6 +23,7 @@ struct CoreCount {
 
 static ge::graphStatus TileFirsts(gert::TilingContext* context) {
     const size_t count = context->GetIrInputInstanceInfo(0)->GetInstanceNum();
+    OP_CHECK_IF(count > 5, OP_LOGE(context, "%zu inputs are too many", count), return ge::GRAPH_FAILED);
     const uint32_t value = context->GetDynamicInputShape(0, count - 1)->GetOriginShape().GetDim(0);
     if (count > 2)
         context->GetTilingData<plain::Wide>()->value = context->GetCompileInfo<CoreCount>()->cubes;
