@@ -175,6 +175,8 @@ def test_random_programs_get_the_reference_verdict(cores):
         findings = findings_of(
             kernel, workspace, blocks=cores, core="vector", auto_sync=False, threads=1 + seed % 2
         )
+        # A signal from pipe S is ordered like any other, but draws a warning.
+        findings = [finding for finding in findings if "does not support PIPE_S" not in finding.message]
         assert {finding.kind for finding in findings} <= {"race"}, findings
         verdicts.append(has_race(programs))
         assert bool(findings) == verdicts[-1], seed
