@@ -69,7 +69,7 @@ def test_every_generated_overload_and_struct_compiles(chip, tmp_path):
 @pytest.mark.parametrize(
     "line",
     [
-        '#include "simt_api/cooperative_groups.h"',
+        '#include "simt_api/detail/groups.h"',
         "__simt_vf__ void f(half2* p) { p[threadIdx.x] = h2sin(p[0]); }",
     ],
 )

@@ -285,6 +285,18 @@ def test_cores_that_store_equal_values_get_a_warning(threads):
     assert verdicts(findings) == ["warning[race]"]
 
 
+@pytest.mark.parametrize(("value", "expected"), [(1.0, ["warning[race]"]), (2.0, RACE)])
+def test_refilling_under_a_reader_is_a_warning_only_if_nothing_changes(value, expected):
+    def kernel(y):
+        tile = ub(F32, 0, 64)
+        asc.duplicate(tile, 1.0, 64)
+        barrier()
+        asc.data_copy(gm(y), tile, 64)
+        asc.duplicate(tile, value, 64)
+
+    assert verdicts(findings_of(kernel, floats())) == expected
+
+
 @pytest.mark.parametrize(("plain", "expected"), [(None, []), (2, RACE)])
 def test_atomic_stores_race_only_with_plain_accesses(plain, expected):
     def kernel(y):

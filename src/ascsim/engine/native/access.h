@@ -25,6 +25,7 @@ struct Access {
         kRepeated = 1 << 9,     // a read made again with nothing done in between, as when polling
         kRaw = 1 << 10,         // through a pointer, so that its value is out of our hands
         kRestores = 1 << 13,    // a store of values that are there already
+        kFills = 1 << 14,       // a store of one value throughout
         kDead = 1 << 11,        // superseded, and kept only to be overwritten in place
     };
     bool Is(unsigned trait) const { return traits & trait; }

@@ -70,6 +70,7 @@ void ObserveOperand(Core& core, const Task& task, int index, const std::vector<u
     access.traits = operand.planned->use & (kRounded | kGated | kPipelined);
     if (task.Writes(index)) access.traits = (access.traits & ~kRounded) | Access::kWrite;
     if (operand.planned->use & kRedundant) access.traits |= Access::kRestores;
+    if (index == 0 && task.IsFill()) access.traits |= Access::kFills;
     if (task.action == Action::kAtomic && index == 0) access.traits |= Access::kAtomic;
     access.lane = access.pipe = task.pipe;
     // The scalar unit waits for what it loads from GM, which an atomic does too.

@@ -120,6 +120,8 @@ private:
         } else if (both & Access::kWrite &&
                    (region_.global() || earlier.core != access_.core || RepeatsCopy(earlier))) {
             SuspectOverwrite(earlier);
+        } else if (!region_.global() && access_.Is(Access::kFills) && !earlier.Is(Access::kWrite)) {
+            SuspectOverwrite(earlier);  // a reader cannot tell if the value was there already
         } else if (!region_.global()) {
             core_.Report(Pair("race", earlier));
             reported_ = &earlier;

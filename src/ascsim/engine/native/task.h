@@ -40,6 +40,10 @@ struct Task {
         return number_count == 2 &&
                (action == Action::kMap || action == Action::kGather || action == Action::kScatter);
     }
+    bool IsFill() const {
+        return action == Action::kMap && Function{function} == Function::kCopy &&
+               operands[1].planned->memory == kImmediate;
+    }
     Site SiteOf(const Operand& operand) const {
         return {site.address, site.opcode, operand.planned->argument};
     }

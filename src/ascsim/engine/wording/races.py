@@ -78,8 +78,11 @@ def _race_unless_polling(raw: Raw) -> Draft | None:
 
 @words("same-values")
 def _same_values(raw: Raw) -> Draft:
-    message = f"{_clash(raw)}; both store the same values"
-    return Draft("race", message, pair_labels(raw, *raw.witnesses), "let one of them store", "warning")
+    if all(witness.writes for witness in raw.witnesses):
+        reason, fix = "both store the same values", "let one of them store"
+    else:
+        reason, fix = "it stores the value that is there already", "fill it only once"
+    return Draft("race", f"{_clash(raw)}; {reason}", pair_labels(raw, *raw.witnesses), fix, "warning")
 
 
 @words("redundant-store")
