@@ -37,10 +37,14 @@ def test_a_launch_fills_its_arrays_in_place_and_is_recorded():
 
 
 class Foreign:
-    """A tensor of some other library."""
-
     def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+        self._array = array
+
+    def __dlpack__(self, **options):
+        return self._array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self._array.__dlpack_device__()
 
 
 def test_dlpack_tensors_are_used_in_place():

@@ -50,6 +50,7 @@ class Translator:
         self._timeout = timeout
         self.deadline = time.monotonic() + timeout if timeout else math.inf
         self._device: Device
+        self._launch_timed_out = False
         # In the order of the runtime's `Request`.
         self._handlers: Sequence[Callable[..., bytes]] = (
             self._hello,
@@ -84,6 +85,8 @@ class Translator:
                     return True
 
     def report_timeout(self) -> None:
+        if self._launch_timed_out:
+            return
         message = f"the program was still running after {self._timeout:g} s"
         self._observer.add_findings([Finding("timeout", "error", message)])
 
@@ -119,6 +122,7 @@ class Translator:
         )
         self._observer.add_launch(done)
         errors = [finding.kind for finding in done.findings if finding.severity == "error"]
+        self._launch_timed_out |= "timeout" in errors
         fault = next((_FAULTS[error] for error in errors if error in _FAULTS), 0)
         return struct.pack("qqd", bool(errors), fault, -1 if done.duration_us is None else done.duration_us)
 
