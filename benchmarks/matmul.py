@@ -20,7 +20,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=2048)
     parser.add_argument("--chip", default="950")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=8)
     options = parser.parse_args()
 
     a, b = np.random.default_rng(0).integers(-3, 4, (2, options.size, options.size)).astype(np.float32)

@@ -7,7 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def best_times(*works: Callable[[], object], rounds: int = 7) -> list[float]:
+def best_times(*works: Callable[[], object], rounds: int = 15) -> list[float]:
     """The least seconds of each, after a round to warm up."""
     times = [float("inf")] * len(works)
     for round_number in range(rounds + 1):

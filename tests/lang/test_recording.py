@@ -43,3 +43,10 @@ def test_a_fault_in_a_replay_ends_the_core():
         reached.append(True)
 
     assert (verdicts(findings_of(kernel, threads=2)), reached) == (["error[queue-misuse]"], [])
+
+
+def test_a_recording_does_not_outlive_its_launch():
+    recordings = []
+    assert findings_of(lambda: recordings.append(asc.Recording(barrier))) == []
+    (finding,) = findings_of(lambda: recordings[0].replay())
+    assert "only in its own launch" in finding.message

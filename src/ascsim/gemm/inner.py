@@ -10,6 +10,7 @@ from ascsim.gemm.layout import FRACTAL_ROWS, round_up
 from ascsim.gemm.operand import Staged, ToL0
 from ascsim.gemm.scheduler import Block
 from ascsim.gemm.stages import Fence, Stages
+from ascsim.lang.core import running
 
 _PIPELINED_FRACTALS = 10  # an Mmad with fewer fractals of C may still be running when the next one starts
 
@@ -54,14 +55,17 @@ class InnerLoop:
         self._steps = 0
         self._lead = min(stages)  # the steps that MTE1 is ahead of M, once the pipeline has filled
         self._period = math.lcm(*stages)  # the steps after which stages and event ids recur
-        self._recordings: dict[object, tuple[asc.Recording, int]] = {}
+        # Keyed by addresses, which a core shares with those that had its memories before.
+        self._recordings: dict[object, tuple[asc.Recording, int]]
+        _, self._recordings = running.launch_cache.setdefault((InnerLoop, id(config)), (config, {}))
 
     def __call__(self, round_: Round, result: Any) -> None:
         """Most rounds repeat an earlier one to the letter, and replaying that spares Python's time."""
         if round_.bias is not None or self._freed.backlog != self._lead:
             self._issue(round_, result)
             return
-        key = round_, result, self._steps % self._period
+        places = [tensor.address for tensor in (*round_.a, *round_.b, result) if tensor is not None]
+        key = *places, *round_[3:], self._steps % self._period
         if key in self._recordings:
             recording, steps = self._recordings[key]
             recording.replay()

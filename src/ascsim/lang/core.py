@@ -28,6 +28,7 @@ class _Running(threading.local):
     buffer_tags: dict[int, int]  # by queue handle
     spare_buffers: dict[int, list[int]]  # of automatic tensors, by size
     sessions: dict[str, Any]  # what libraries keep open, to be closed when the kernel ends
+    launch_cache: dict[object, Any]  # what libraries work out once for all the cores of a launch
 
     def __getattr__(self, name: str) -> Any:
         raise RuntimeError("this works only inside a kernel: launch it as kernel[blocks](...)")
@@ -36,10 +37,11 @@ class _Running(threading.local):
 running = _Running()
 
 
-def enter(target: Target) -> None:
+def enter(target: Target, launch_cache: dict[object, Any]) -> None:
     core = Core.from_address(kernel_library().ascsim_current_core())
     running.target, running.results, running.memories = target, core.results, list(core.memories)
     running.pipe = running.workspace = None
+    running.launch_cache = launch_cache
     running.sessions, running.buffer_tags, running.spare_buffers = {}, {}, {}
 
 

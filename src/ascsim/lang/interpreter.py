@@ -39,6 +39,7 @@ class Interpreter:
         self._body, self._file = body, file
         self._trace = sys.gettrace()
         self._threads: set[int] = set()
+        self._cache: dict[object, object] = {}
         self._interrupted = False
         self._entries = [_Entry(lambda _, target=target: self._run(target)) for target in (cube, vector)]
         self.cube_entry, self.vector_entry = (
@@ -53,7 +54,7 @@ class Interpreter:
 
     def _run(self, target: Target) -> None:
         thread = threading.get_ident()
-        core.enter(target)
+        core.enter(target, self._cache)
         try:
             try:
                 self._threads.add(thread)

@@ -12,10 +12,11 @@ class Recording:
 
     Only instructions are repeated, with the arguments that they had: no Python code, so no branch on a
     result, and no `get_value` or `set_value`. They are checked each time, and findings name their lines.
+    A later core of the launch that has taken over this one's memories may replay them too.
     """
 
     def __init__(self, work: Callable[[], object]) -> None:
-        self._core = running.results
+        self._launch, self._memories = running.launch_cache, running.memories
         engine, size = kernel_library(), ctypes.c_size_t()
         start = engine.ascsim_record_start()
         try:
@@ -25,7 +26,7 @@ class Recording:
         self._calls = ctypes.string_at(calls, size.value) if size.value else b""
 
     def replay(self) -> None:
-        if running.results is not self._core:
-            raise RuntimeError("a recording can be replayed only by the core that made it")
+        if running.launch_cache is not self._launch or running.memories != self._memories:
+            raise RuntimeError("a recording can be replayed only in its own launch, on the same memories")
         if kernel_library().ascsim_try_replay(self._calls, len(self._calls)):
             raise Stop
