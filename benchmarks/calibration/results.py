@@ -6,6 +6,7 @@ results.csv has the estimates for our kernels, and vendor_results.csv those for 
 """
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 from pathlib import Path
@@ -13,12 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 from plot import write_plot
-from solver import file_of, store
+from priors import CHIPS
 
+import ascsim.chips
+from ascsim.chips import find_chip
 from ascsim.timing.accuracy import SHORT_US
 
 OWN, VENDORS = (Path(__file__).with_name(name) for name in ("results.csv", "vendor_results.csv"))
-_CHIPS = "A2", "950"
 _KINDS = "vector", "register", "copy", "matmul", "mixed", "SIMT"
 _DISTINCT = 1.1  # Two timings count as a pair to be ordered if they differ by more than this.
 _GAPS = 0, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2, 0.5
@@ -81,7 +83,7 @@ def _groups(results: Sequence[Result]) -> Iterator[tuple[str, list[Result]]]:
     yield "All", list(results)
     yield "All but SIMT", [each for each in results if each.kind != "SIMT"]
     for kind in _KINDS:
-        for chip in _CHIPS:
+        for chip in CHIPS:
             yield (
                 f"{kind[0].upper()}{kind[1:]}, {chip}",
                 [e for e in results if (e.kind, e.chip) == (kind, chip)],
@@ -119,12 +121,24 @@ def _range(results: Sequence[Result]) -> list[float]:
     return [round(min(float(low), 1), 2), round(max(float(high), 1), 2)]
 
 
+def file_of(chip: str) -> Path:
+    return Path(ascsim.chips.__file__).with_name(f"dav-{find_chip(chip).arch}.toml")
+
+
+def store(chip: str, rates: dict[str, float]) -> None:
+    path = file_of(chip)
+    text = path.read_text(encoding="utf-8")
+    for name, value in rates.items():
+        text = re.sub(rf"(?m)^{name} = \S+", f"{name} = {value:g}", text)
+    path.write_text(text, encoding="utf-8")
+
+
 def publish() -> None:
     """Writes the plot, and each chip's ranges and tie."""
     results = joined()
     write_plot((each.chip, each.measured_us, each.error) for each in results)
     tie = max(gap for gap, orders in orders_by_gap(results).items() if np.mean(orders) < _TRUSTED)
-    for chip in _CHIPS:
+    for chip in CHIPS:
         store(chip, {"tie": tie})
         own = [each for each in results if each.chip == chip]
         groups = {kind: [each for each in own if each.kind == kind] for kind in _KINDS}

@@ -11,7 +11,9 @@ import numpy as np
 import ascsim
 from ascsim.chips import Pipe, find_chip
 from ascsim.engine.log import Column, Log
-from ascsim.timing import Timeline, estimate
+from ascsim.timing import Timeline, Warmth, estimate
+from ascsim.timing.replay import replay
+from ascsim.timing.starts import Start
 
 HERE = Path(__file__).parent
 # The profiler's columns: whether each is of cube cores, and its pipe. That of S is of cubes if there are any.
@@ -49,6 +51,7 @@ class Run:
     work: float = 1
     data: float = 1
     computes: bool = False  # its path depends on values
+    mhz: int = 0  # if not the SoC's
 
     def log(self) -> Log:
         source, _, name = self.kernel.partition(".")
@@ -58,26 +61,44 @@ class Run:
         assert launch.log is not None
         return launch.log
 
-    def timeline(self, log: Log, rates: Rates) -> Timeline:
+    def timeline(self, log: Log, rates: Rates, launch: str) -> Timeline:
+        """`launch` is the column of measurements.csv. A row that does not say counts as cold."""
         chip = find_chip(self.chip)
-        shrunk = replace(chip, rates={**chip.rates, **rates}, l2_bytes=int(chip.l2_bytes / self.data))
-        timeline = estimate(log, shrunk)
+        chip = replace(
+            chip,
+            rates={**chip.rates, **rates},
+            l2_bytes=int(chip.l2_bytes / self.data),
+            mhz=self.mhz or chip.mhz,
+        )
+        if launch == "warm":
+            warmth = Warmth(chip)
+            *_, timeline = (estimate(log, chip, warmth) for _ in range(2))
+        else:
+            replayed = replay(log, chip, Start.FIRST if launch == "first" else Start.COLD)
+            timeline = replayed and Timeline(log, chip, replayed)
         assert timeline
         return timeline
 
     def times(self, timeline: Timeline) -> Column:
-        """The row's duration, the part of it that follows the start, and then a mean core's `PIPES`."""
+        """The row's duration, its part after the start, and then a mean core's life and `PIPES`."""
         cores, chip = timeline.cores, timeline.chip
-        busy = []
-        for of_cubes, pipe in PIPES.values():
-            is_cube = cores.is_cube.any() if of_cubes is None else of_cubes
-            chosen = cores.is_cube == is_cube
-            count = min(chosen.sum(), chip.cube_cores if is_cube else chip.vector_cores)
-            busy.append(cores.busy[chosen, pipe].sum() / max(count, 1))
         # Only the steady part grows with the work.
         steady = cores.end.max() - cores.start[: chip.vector_cores].mean() - timeline.block_start_us
+        busy = []
+        is_cube = cores.is_cube.any()
+        life = (cores.end - cores.start)[cores.is_cube == is_cube].mean() + (self.work - 1) * steady
+        for of_cubes, pipe in PIPES.values():
+            of_cubes = is_cube if of_cubes is None else of_cubes
+            chosen = cores.is_cube == of_cubes
+            count = min(chosen.sum(), chip.cube_cores if of_cubes else chip.vector_cores)
+            busy.append(cores.busy[chosen, pipe].sum() / max(count, 1))
         times = np.array(
-            [timeline.duration_us + (self.work - 1) * steady, *np.multiply([steady, *busy], self.work)]
+            [
+                timeline.duration_us + (self.work - 1) * steady,
+                steady * self.work,
+                life,
+                *np.multiply(busy, self.work),
+            ]
         )
         times[-1] -= (self.work - 1) * timeline.block_start_us
         return times

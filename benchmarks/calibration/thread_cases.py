@@ -34,15 +34,14 @@ def _transposes() -> Iterator[Run]:
         yield _run(kernel, (blocks, (32, 32 * tiles)), lambda: (*_zeros(side**2, arrays=2), side, side // 32))
 
 
-def _gather(count: int, blocks: int, only_threads: bool, scale: int = 1) -> Run:
-    size, count = (2_100_000 if only_threads else 2_200_000) // scale, count // scale
-    threads = min(count // blocks, 2048)
+def _gather(count: int, blocks: int, only_threads: bool) -> Run:
+    size, threads = 2_100_000 if only_threads else 2_200_000, min(count // blocks, 2048)
 
     def arguments() -> tuple[Any, ...]:
         common = (*_zeros(size), _random(0, size, count, np.uint32), *_zeros(count), size, count)
         return common if only_threads else (*common, threads)
 
-    return _run("gather", (blocks, threads) if only_threads else (blocks,), arguments, scale)
+    return _run("gather", (blocks, threads) if only_threads else (blocks,), arguments)
 
 
 def _atomics(blocks: int, threads: int, addresses: int, bits: int = 32, uses_result: bool = True) -> Run:
@@ -111,8 +110,8 @@ def thread_runs() -> Iterator[tuple[str, Run]]:
         yield f"hybrid-grid-{number}", _run("nothing", (blocks,), lambda: (1,))
     for number, blocks in enumerate((32, 64, 1024), 6):
         yield f"hybrid-grid-{number}", _run("nothing", (blocks,), lambda: (2,))
-    for number, blocks in enumerate((1024 // 4, 64, 32), 9):
-        yield f"hybrid-grid-{number}", _gather(1 << 21, blocks, False, scale=4)
+    for number, blocks in enumerate((1024, 64, 32), 9):
+        yield f"hybrid-grid-{number}", _gather(1 << 21, blocks, False)
     for number, blocks in enumerate((4, 8, 16, 32, 64), 12):
         yield f"simt-gather-small-{blocks}", _gather(16384, blocks, True)
         yield f"hybrid-grid-{number}", _gather(16384, blocks, False)
@@ -130,9 +129,9 @@ def thread_runs() -> Iterator[tuple[str, Run]]:
     yield from ((f"hash-0-{width}", _insert(width)) for width in (16, 32, 64, 128, 256))
     yield (
         "simt-half2-1",
-        _run("add<half>", (_CORES, 1024), lambda: (*_zeros(1 << 21, np.float16, 3), 1 << 21), 8),
+        _run("add<half>", (_CORES, 1024), lambda: (*_zeros(1 << 23, np.float16, 3), 1 << 23), 2),
     )
     yield (
         "simt-half2-2",
-        _run("add<half2>", (_CORES, 1024), lambda: (*_zeros(1 << 21, np.float16, 3), 1 << 20), 8),
+        _run("add<half2>", (_CORES, 1024), lambda: (*_zeros(1 << 23, np.float16, 3), 1 << 22), 2),
     )

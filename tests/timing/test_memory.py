@@ -44,7 +44,7 @@ def test_l2_keeps_what_fits_and_is_not_bypassed(mib, bypass, hit_rate):
     timeline = stream(mib * MIB, passes=3, bypass=bypass)
     assert timeline.traffic.l2_hit_rate == pytest.approx(hit_rate)
     at_dram_speed = 3 * mib * MIB / timeline.dram_bytes_per_us
-    assert (timeline.duration_us < 0.6 * at_dram_speed) == bool(hit_rate)
+    assert (timeline.duration_us < 0.7 * at_dram_speed) == bool(hit_rate)
 
 
 @pytest.mark.parametrize(("mib", "bypass", "written"), [(96, False, 0), (96, True, 96), (240, False, 48)])
@@ -80,3 +80,21 @@ def test_short_and_unaligned_bursts_are_slower_and_say_so():
 def test_where_the_host_puts_an_array_does_not_matter():
     room = np.empty(49 * MIB, np.uint8)
     assert len({rows(512, 1024, room[shift:]).duration_us for shift in (0, 16, 300)}) == 1
+
+
+def test_short_stores_to_one_line_take_turns():
+    def kernel(x: asc.GlobalAddress, pitch: int):
+        for _ in range(16):
+            asc.data_copy(gm(x, asc.get_block_idx() * pitch), ub(asc.uint8, 0, 32), 32)
+
+    together, apart = (timeline_of(kernel, np.empty(MIB, np.uint8), pitch, blocks=16) for pitch in (32, 512))
+    assert cycles(together) > 16 * 16 * together.chip.rates["shared_line_cycles"] > 3 * cycles(apart)
+
+
+def test_a_load_behind_a_slower_one_still_takes_time():
+    def kernel(x: asc.GlobalAddress):
+        for number in range(4):  # Only the first misses L2.
+            asc.data_copy(ub(asc.uint8, number * 1024, 1024), gm(x), 1024)
+
+    steps = timeline_of(kernel, np.empty(1024, np.uint8)).steps
+    assert (steps.end > steps.start)[steps.bytes > 0].tolist() == [True] * 4

@@ -39,7 +39,7 @@ def test_pipes_overlap_unless_they_are_ordered(order):
 
     timeline = timeline_of(kernel, X, chip="950")
     ((issued, loaded),), ((start, _),) = spans(timeline, "DataCopy"), spans(timeline, "Exp")
-    assert start < issued + 50 if order == "none" else loaded <= start < loaded + 50
+    assert start < issued + 150 if order == "none" else loaded <= start < loaded + 150
     stalled = timeline.cores.stall[0].sum() * timeline.chip.mhz
     assert stalled == pytest.approx(0 if order == "none" else loaded - issued, abs=150)
 
@@ -83,6 +83,19 @@ def test_auto_sync_costs_a_latency_between_dependent_instructions():
     assert chain(False, True) == chain(False, False)
 
 
+def test_auto_sync_orders_two_places_in_every_round_if_they_ever_depend():
+    def rounds(auto_sync):
+        def kernel():
+            for step in range(20):
+                row = ub(asc.float32, step * 4096, 1024)
+                asc.duplicate(row, 1.0, 1024)
+                asc.abs(row, row, 1024)
+
+        return spans(timeline_of(kernel, auto_sync=auto_sync), "Abs")[-1][1]
+
+    assert rounds(True) - rounds(False) == pytest.approx(39 * RATES["v_latency"], rel=0.15)
+
+
 def test_auto_sync_makes_the_scalar_unit_wait_only_for_what_it_reads():
     def read_starts(number):
         def kernel():
@@ -103,9 +116,9 @@ def test_scalar_accesses_and_calls_without_steps_take_time():
             asc.set_mask_norm()
 
     # Python has no basic blocks to count, so an access stands for one, and a call for the usual number.
-    start, block = RATES["start_cycles"], RATES["basic_block_cycles"]
+    start, block = RATES["block_cycles"] + RATES["start_cycles"], RATES["basic_block_cycles"]
     access, call = (
-        RATES["scalar_access_cycles"] + block,
+        RATES["scalar_store_cycles"] + block,
         RATES["call_cycles"] + RATES["blocks_per_call"] * block,
     )
     assert cycles(timeline_of(kernel, 1000, 0)) == pytest.approx(start + 1000 * access)
@@ -130,6 +143,15 @@ def test_sync_all_waits_for_the_slowest_core():
 
     timeline = timeline_of(kernel, blocks=4)
     assert min(start for start, _ in spans(timeline, "Abs")) > spans(timeline, "Exp")[-1][1]
+
+
+def test_a_meeting_of_all_cores_takes_longer_than_a_signal():
+    def kernel(times: int):
+        for _ in range(times):
+            asc.sync_all()
+
+    each = (cycles(timeline_of(kernel, 11, blocks=4)) - cycles(timeline_of(kernel, 1, blocks=4))) / 10
+    assert each == pytest.approx(RATES["cross_core_cycles"] + RATES["meeting_cycles"], rel=0.05)
 
 
 def test_a_cube_core_waits_for_both_its_vector_cores():

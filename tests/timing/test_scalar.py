@@ -43,6 +43,12 @@ def test_a_division_takes_time_unless_it_is_by_a_power_of_two(run):
     assert extra / rounds == pytest.approx(CHIP.rates["division_cycles"], rel=0.1)
 
 
+@pytest.mark.parametrize(("writes", "rate"), [(False, "scalar_load_cycles"), (True, "scalar_store_cycles")])
+def test_loads_and_stores_have_costs_of_their_own(run, writes, rate):
+    few, many = (busy(run("touch", 1, np.zeros(8, np.int32), count, writes), Pipe.S) for count in (64, 4064))
+    assert CHIP.rates[rate] <= (many - few) / 4000 <= CHIP.rates[rate] + 5
+
+
 def test_the_count_is_the_same_in_every_mode_and_after_untimed_launches(run):
     first = scalar_cycles(run, 500, 3)
     run("stir", 1, np.zeros(16, np.uint32), 500, 3, timing=False)

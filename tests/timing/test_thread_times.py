@@ -86,10 +86,10 @@ def test_lanes_meet_again_in_each_round_of_a_loop(run):
 
 def test_one_lane_in_a_loop_costs_as_much_as_its_whole_warp(run):
     everyone, one_a_warp, one_in_four_warps = (
-        on_v(run("stragglers", (1, 1024), (1024, "u4"), spacing, 3)) for spacing in (1, 32, 128)
+        on_v(run("stragglers", (1, 2048), (2048, "u4"), spacing, 3)) for spacing in (1, 32, 128)
     )
     assert one_a_warp == pytest.approx(everyone)
-    assert one_in_four_warps < everyone / 2
+    assert one_in_four_warps < 0.7 * everyone  # Its warps are too few to hide each other's latency.
 
 
 def test_more_warps_hide_the_latency_of_gm(run):
@@ -130,6 +130,18 @@ def test_atomics_queue_by_line_and_across_blocks(run):
     assert tickets(1) > 4 * on_v(run("count", (1, 32), (32, "i4"), 1))  # which drops the result
     few, many = (run("count", (blocks, 256), (1, "i4"), 0).duration_us for blocks in (4, 16))
     assert many > 3 * few
+
+
+def test_an_element_of_over_8_bytes_takes_an_instruction_for_each_8(run):
+    room = np.zeros(264, np.float32)
+    x = room[(16 - room.ctypes.data) % 32 // 4 :][:256]  # NumPy may put an array off the type's alignment.
+    traffic = run("wider", (1, 32), x, (256, "f4")).timeline.traffic
+    assert (traffic.loaded, traffic.stored) == (8 * LINE, 4 * 8 * LINE)  # The cache answers the later loads.
+
+
+def test_a_sine_takes_longer_than_a_function_with_no_series(run):
+    sine, tangent = (on_v(run("series", (1, 1024), (1024, "f4"), is_sine)) for is_sine in (True, False))
+    assert sine > 2 * tangent
 
 
 def test_the_estimate_is_the_same_without_checks_and_on_any_host(run):

@@ -35,6 +35,18 @@ def test_each_launch_starts_cold_and_says_what_it_would_take_warm():
     assert first.warm_us < 0.7 * first.duration_us
 
 
+def test_a_programs_first_launch_pays_for_each_page_that_a_core_uses():
+    def extra_us(size):
+        with ascsim.device("A2", timing="only"):
+            timeline = read[1](np.empty(size, np.uint8), size).timeline
+        return timeline.first_us - timeline.duration_us
+
+    chip = find_chip("A2")
+    page_us = chip.rates["new_page_cycles"] / chip.mhz
+    assert extra_us(2 * MIB) == pytest.approx(chip.rates["first_launch_us"] + page_us, rel=0.05)
+    assert extra_us(20 * MIB) - extra_us(2 * MIB) == pytest.approx(9 * page_us, rel=0.05)
+
+
 def test_a_warm_device_keeps_l2_and_the_code_between_launches():
     x, y = np.empty(32 * MIB, np.uint8), np.empty(32 * MIB, np.uint8)
     first, other, again = timelines(x, y, x, warm=True)

@@ -54,14 +54,22 @@ _HEADER = np.dtype(
         ("counts_blocks", "<i8"),
     ]
 )
-_PHASE = np.dtype([(name, "<u4") for name in ("tallies", "rounds", "instructions", "fences")])
+_PHASE = np.dtype([("tallies", "<u4"), ("rounds", "<u4")])
 _TALLY = np.dtype(
     [
         (name, "<u4")
         for name in ("form", "issues", "lanes", "idle_lanes", "passes", "fewest_passes", "requests", "waits")
     ]
 )
-_ROUND = np.dtype([("requests", "<u4"), ("loading_warps", "<u2"), ("waiting_warps", "<u2")])
+_ROUND = np.dtype(
+    [
+        *(
+            (name, "<u4")
+            for name in ("requests", "simple", "divisions", "special", "bank_passes", "ub_atomics")
+        ),
+        *(("warp", "<u2"), ("waits", "<u2")),
+    ]
+)
 
 
 class ThreadWork(IntEnum):

@@ -8,6 +8,7 @@ from ascsim.chips import Chip
 from ascsim.engine.log import Log
 from ascsim.engine.machine import target_of
 from ascsim.timing.replay import replay
+from ascsim.timing.starts import Start
 
 _HEAD = struct.Struct("<4q")
 
@@ -25,7 +26,7 @@ def read_clock(request: bytes) -> bytes:
     chip, log = target_of(target).chip, Log(request[_HEAD.size :])
     rates = chip.rates
     reading = rates["call_cycles"] + rates["blocks_per_call"] * rates["basic_block_cycles"]
-    replayed = replay(log, _share_of(chip, cores), is_cached=not is_first, is_part=True)
+    replayed = replay(log, _share_of(chip, cores), Start.COLD if is_first else Start.RUNNING, is_part=True)
     scalar_end = end = 0.0
     if replayed and len(replayed.times):
         scalar_end, end = replayed.times["end"][-1], replayed.totals["end"][0]

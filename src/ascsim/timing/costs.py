@@ -3,6 +3,8 @@
 A *form* is the description of a step that the log stores once, and that all such steps share.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ascsim.chips import Chip, Memory, Pipe
@@ -17,7 +19,7 @@ from ascsim.engine.log import (
     elements_of,
 )
 from ascsim.isa.families import Family
-from ascsim.isa.instruction import find_overload
+from ascsim.isa.instruction import Overload, find_overload
 from ascsim.isa.steps import Action
 from ascsim.isa.vector.coverage import REPEAT_BYTES
 from ascsim.isa.views import BLOCK_BYTES
@@ -94,10 +96,11 @@ def peak_operations(form: Column, chip: Chip) -> float:
 
 def _scalar_cycles(forms: Column, chip: Chip) -> Column:
     rates = chip.rates
-    accesses, misses = forms["numbers"][:, 0], forms["numbers"][:, 1]
-    counted = accesses * rates["scalar_access_cycles"] + misses * rates["l2_latency"]
+    accesses, misses, stores = forms["numbers"][:, :3].T
+    counted = (accesses - stores) * rates["scalar_load_cycles"] + stores * rates["scalar_store_cycles"]
+    counted += misses * rates["l2_latency"]
     in_gm = (forms["operand_count"] > 0) & (forms["operands"]["memory"][:, 0] == Memory.GM)
-    single = np.where(in_gm, rates["l2_latency"], rates["scalar_access_cycles"])
+    single = np.where(in_gm, rates["l2_latency"], rates["scalar_load_cycles"])
     cycles: Column = np.where(forms["action"] == SCALAR_WORK, counted, single)
     return cycles
 
@@ -110,11 +113,20 @@ def _reorders(forms: Column) -> Column:
     return reorders
 
 
-def _is_library(forms: Column) -> Column:
-    """Whether each form belongs to a high-level API, which on a chip is a long stretch of scalar code."""
+def _whether(forms: Column, test: Callable[[Overload], bool]) -> Column:
     opcodes, index = np.unique(forms["opcode"], return_inverse=True)
-    families = (find_overload(int(opcode)).instruction.family for opcode in opcodes)
-    return np.array([family is Family.HIGH_LEVEL for family in families])[index]
+    return np.array([test(find_overload(int(opcode))) for opcode in opcodes])[index]
+
+
+def _is_library(overload: Overload) -> bool:
+    """Whether it is a high-level API, which on a chip is a long stretch of scalar code."""
+    return overload.instruction.family is Family.HIGH_LEVEL
+
+
+def _takes_count(overload: Overload) -> bool:
+    """Whether a vector call sets the mask from a count before it, and sets it back afterwards."""
+    has_count = any(parameter.name == "count" for parameter in overload.parameters)
+    return has_count and overload.instruction.family is Family.VECTOR
 
 
 def costs_of(forms: Column, chip: Chip) -> Column:
@@ -151,8 +163,10 @@ def costs_of(forms: Column, chip: Chip) -> Column:
         costs["cycles"][chosen] = cycles
         costs["latency"][chosen] = np.where(to_gm, 0, rates.get(f"{name}_latency", rates["mte1_latency"]))
         costs["issue"][chosen] = leads * rates["instruction_cycles"]
+        if pipe is Pipe.V:
+            costs["issue"][chosen] += leads * _whether(some, _takes_count) * rates["count_call_cycles"]
         if pipe in (Pipe.M, Pipe.FIX):
-            is_library = _is_library(some)
+            is_library = _whether(some, _is_library)
             costs["issue"][chosen] += leads * is_library * rates["library_tile_cycles"]
             # Our Matmul puts a barrier after each product, which the chip's does without.
             costs["latency"][chosen] *= ~is_library | (pipe is Pipe.FIX)

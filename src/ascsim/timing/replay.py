@@ -11,18 +11,28 @@ from ascsim.engine.library import library
 from ascsim.engine.log import SCALAR_WORK, VECTOR_FUNCTION, Column, Log
 from ascsim.timing.costs import costs_of
 from ascsim.timing.functions import function_cycles
-from ascsim.timing.threads import PHASE_COST, Demands, launch_rates
+from ascsim.timing.starts import Start, start_rates
+from ascsim.timing.threads import round_costs
 
 _RATES = (
-    *("call_cycles", "queue_call_cycles", "flag_cycles", "cross_core_cycles", "queue_depth"),
-    *("dispatch_cycles", "basic_block_cycles", "division_cycles", "new_call_cycles", "new_block_cycles"),
-    *("start_cycles", "is_part", "l2_latency", "dram_latency", "store_latency"),
-    *("l2_request_cycles", "dram_request_cycles", "first_load_cycles"),
-    *("dram_burst_bytes", "straddle_waste", "same_address_slowdown", "write_back_cost"),
+    *("call_cycles", "queue_call_cycles", "flag_cycles", "scalar_flag_cycles"),
+    *("cross_core_cycles", "meeting_cycles", "queue_depth", "dispatch_cycles"),
+    *("basic_block_cycles", "division_cycles", "new_call_cycles", "new_block_cycles"),
+    *("block_cycles", "start_cycles", "turnover_cycles", "is_part"),
+    *("l2_latency", "dram_latency", "store_latency", "transfer_interval"),
+    *("l2_request_cycles", "dram_request_cycles", "first_load_cycles", "new_page_cycles"),
+    *("dram_burst_bytes", "straddle_waste", "same_address_slowdown", "shared_line_cycles", "write_back_cost"),
 )
 _THREAD_RATES = (  # which a chip without SIMT lacks
-    *("thread_latency", "thread_load_cycles", "thread_store_cycles", "thread_overlap"),
-    *("thread_barrier_cycles", "atomic_cycles", "posted_atomic_cycles", "posted_atomic_interval"),
+    *(
+        "thread_latency",
+        "thread_l2_latency",
+        "thread_dram_latency",
+        "thread_load_cycles",
+        "thread_store_cycles",
+    ),
+    *("thread_barrier_cycles", "thread_fence_cycles"),
+    *("atomic_cycles", "posted_atomic_cycles", "posted_atomic_interval"),
 )
 _TIMES = np.dtype([("start", "<f8"), ("end", "<f8"), ("stall", "<f4"), ("loss", "<f4")])
 _TOTALS = np.dtype(
@@ -39,7 +49,7 @@ class Replayed(NamedTuple):
     times: Column  # of each entry
     totals: Column  # of each core
     traffic: Column
-    start: dict[str, float]  # see `launch_rates`
+    start: dict[str, float]  # see `start_rates`
 
 
 def dram_bytes_per_cycle(chip: Chip) -> float:
@@ -79,28 +89,15 @@ def _all_costs(log: Log, chip: Chip) -> Column:
     return costs
 
 
-def _code_rates(log: Log, chip: Chip, is_cached: bool) -> dict[str, float]:
-    """Where basic blocks were not counted, each call stands for the usual number of them."""
-    rates = chip.rates
-    blocks = 0 if log.counts_blocks else rates["blocks_per_call"]
-    return {
-        "call_cycles": rates["call_cycles"] + blocks * rates["basic_block_cycles"],
-        "new_call_cycles": 0 if is_cached else rates["new_call_cycles"] + blocks * rates["new_block_cycles"],
-        "new_block_cycles": 0 if is_cached else rates["new_block_cycles"],
-        "first_load_cycles": 0 if is_cached else rates["first_load_cycles"],
-    }
-
-
 def replay(
-    log: Log, chip: Chip, l2: int | None = None, is_cached: bool = False, is_part: bool = False
+    log: Log, chip: Chip, start: Start = Start.COLD, l2: int | None = None, is_part: bool = False
 ) -> Replayed | None:
     """None if the steps wait for each other for ever, which takes an order that only a race can give.
 
-    `l2` is that of a `Warmth`, and `is_cached` says that the cores have the code. A log that `is_part` has
-    only some steps of one core.
+    `l2` is that of a `Warmth`. A log that `is_part` has only some steps of one core.
     """
-    start = launch_rates(log, chip, is_cached)
-    named = {**chip.rates, **start, **_code_rates(log, chip, is_cached), "is_part": is_part}
+    starting = start_rates(log, chip, start)
+    named = {**chip.rates, **starting, "is_part": is_part}
     own = (*(named[name] for name in _RATES), *(named.get(name, 0) for name in _THREAD_RATES))
     rates = np.array([*own, dram_bytes_per_cycle(chip), l2_bytes_per_cycle(chip), chip.l2_bytes], float)
     result = (
@@ -108,11 +105,11 @@ def replay(
         np.zeros(len(log.core_ends), _TOTALS),
         np.zeros(_TRAFFIC_FIELDS),
     )
-    phases = Demands(log, chip).phase_costs() if len(log.phases) else np.zeros(0, PHASE_COST)
-    costs = (_all_costs(log, chip), phases, log.rounds, log.requests)
+    first_rounds = np.append(0, log.phases["rounds"].cumsum(dtype=np.int64))
+    costs = (_all_costs(log, chip), first_rounds, log.rounds, round_costs(log.rounds, chip), log.requests)
     inputs = (log.header, log.forms, log.entries, log.core_ends, rates, *costs)
     job = (*(part.ctypes.data for part in inputs), l2, *(part.ctypes.data for part in result))
     status = library().ascsim_replay((ctypes.c_void_p * len(job))(*job))
     if status == _OUT_OF_MEMORY:
         raise MemoryError("this computer has too little memory to time the launch")
-    return None if status == _STUCK else Replayed(*result, start)
+    return None if status == _STUCK else Replayed(*result, starting)

@@ -22,6 +22,7 @@ from ascsim.isa.steps import Action
 from ascsim.timing.accuracy import kind_of, likely_range
 from ascsim.timing.costs import is_visible, is_work, peak_operations
 from ascsim.timing.replay import Replayed, dram_bytes_per_cycle, l2_bytes_per_cycle, replay
+from ascsim.timing.starts import Start
 from ascsim.timing.thread_lines import Functions, ThreadPlaces
 from ascsim.timing.threads import WARP_SIZE, Cause
 from ascsim.timing.warmth import Warmth
@@ -101,10 +102,9 @@ class Timeline:
         *moved, dram_busy, l2_busy = replayed.traffic.tolist()
         self.traffic = Traffic(*moved, dram_busy / chip.mhz, l2_busy / chip.mhz)  # type: ignore[call-arg]
         start = replayed.start
-        self.dispatch_us = (
-            start["dispatch_cycles"] / chip.mhz
-        )  # from the start of one core to that of the next
-        self.block_start_us = start["start_cycles"] / chip.mhz  # before a core runs the kernel's code
+        # From the start of one core to that of the next, and from there until it runs the kernel's code.
+        self.dispatch_us = chip.rates["dispatch_cycles"] / chip.mhz
+        self.block_start_us = (start["block_cycles"] + start["start_cycles"]) / chip.mhz
         self.duration_us = float(self.cores.end.max(initial=0) + start["launch_us"])
 
     @cached_property
@@ -118,6 +118,12 @@ class Timeline:
     def range_us(self) -> tuple[float, float] | None:
         """Where four in five measured durations lie, for this kind of kernel. None if not `calibrated`."""
         return likely_range(self.chip, self.kind, self.duration_us)
+
+    @cached_property
+    def first_us(self) -> float:
+        """The duration if this is a program's first launch, and no profiler has run it before."""
+        replayed = replay(self._log, self.chip, Start.FIRST)
+        return (Timeline(self._log, self.chip, replayed) if replayed else self).duration_us
 
     @cached_property
     def warm_us(self) -> float:
@@ -235,6 +241,6 @@ def estimate(log: Log, chip: Chip, warmth: Warmth | None = None, kernel: str = "
         replayed = replay(log, chip)
     else:
         with warmth.lock:
-            replayed = replay(log, chip, warmth.l2, kernel in warmth.kernels)
+            replayed = replay(log, chip, Start.WARM if kernel in warmth.kernels else Start.COLD, warmth.l2)
             warmth.kernels.add(kernel)
     return replayed and Timeline(log, chip, replayed)

@@ -99,7 +99,7 @@ def _function_cycles(forms: Column, lanes: Column, chip: Chip) -> Column:
 
 def vector_cycles(forms: Column, chip: Chip) -> tuple[Column, Column]:
     """For steps on pipe V: their cycles, and how many of those are lost to bank conflicts."""
-    operands = forms["operands"]
+    rates, operands = chip.rates, forms["operands"]
     present = np.arange(operands.shape[1]) < forms["operand_count"][:, None]
     real = present & (operands["memory"] < len(Memory))
     in_ub = present & (operands["memory"] == Memory.UB)
@@ -131,11 +131,12 @@ def vector_cycles(forms: Column, chip: Chip) -> tuple[Column, Column]:
     passage = _bank_cycles(operands, in_ub.copy(), repeats, by_rows, widest, chip) * delivers
     # On some chips, two sources and a result need more than one cycle of UB's ports even without conflicts.
     # That time is not counted as a loss.
-    spread = np.ceil(in_ub.sum(axis=1) * _BLOCKS / (2 * chip.rates["bank_groups"])).clip(1) * delivers
+    spread = np.ceil(in_ub.sum(axis=1) * _BLOCKS / (2 * rates["bank_groups"])).clip(1) * delivers
     # The vendor's high-level APIs first add up the repeats of each row, and then reduce only that sum.
     folded = folds & (basic > 0)
-    chained = basic * chip.rates["library_step_cycles"] + folded * arithmetic * rows
-    units = np.where((forms["action"] == Action.MAP) | (basic > 0), chip.rates["vector_units"], 1)
-    arithmetic = np.maximum(arithmetic * ~folded, basic) / units
+    chained = basic * rates["library_step_cycles"] + folded * arithmetic * rows
+    chained += folds * (basic == 0) * rates["reduce_tail_cycles"]
+    units = np.where((forms["action"] == Action.MAP) | (basic > 0), rates["vector_units"], 1)
+    arithmetic = np.maximum(arithmetic * ~folded, basic * rates["library_repeat_cycles"]) / units
     cycles = repeats * np.maximum(arithmetic, passage)
     return cycles + chained, (cycles - repeats * np.maximum(arithmetic, spread)).clip(0)

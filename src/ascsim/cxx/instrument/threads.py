@@ -15,6 +15,7 @@ _START = "@ascsim_bound_threads"
 _MEETINGS = ("@ascsim_meet", "@ascsim_await_block", "@ascsim_poll", "@ascsim_thread_atomic")
 _VOLATILE_ACCESSES = {"load": 0, "store": 1}  # see ascsim_poll in engine/native/abi.h
 _ALIGNMENT = re.compile(r"\balign (\d+)")
+_WIDEST_ALIGNMENT = 16  # No access of a chip needs more, and a NumPy array need not have more.
 _ENGINE_ONLY = "nounwind willreturn memory(inaccessiblemem: readwrite)"
 
 
@@ -130,4 +131,7 @@ def _check_alignment(edits: Edits, function: Function) -> None:
                 br label %done
                 done: ret void""",
             )
-            edits.insert_before(instruction, f"call void @ascsim.aligned(ptr {pointer}, i32 {alignment})")
+            edits.insert_before(
+                instruction,
+                f"call void @ascsim.aligned(ptr {pointer}, i32 {min(alignment, _WIDEST_ALIGNMENT)})",
+            )

@@ -19,12 +19,18 @@ _SIMPLE = {
     *("fadd", "fsub", "fmul", "fcmp", "fptosi", "fptoui", "sitofp", "uitofp", "fpext", "fptrunc"),
 }
 _DIVISIONS = {"sdiv", "udiv", "srem", "urem"}
-# The host's functions behind what a chip has a unit for, and behind what it computes as a polynomial.
+# The host's functions behind what a chip has a unit for, and behind what it computes as a series.
 _SPECIAL = re.compile(r"@(llvm\.)?(exp|exp2|log|log2|sqrt)(f|f64|\.f\d\d)?")
-_POLYNOMIAL = re.compile(
-    r"@(llvm\.)?(a?(sin|cos|tan)h?|atan2|pow|cbrt|erfc?|[lt]gamma|exp10|expm1|log10|log1p|fmod)(f|f64|\.f\d\d)?"
-)
-_POLYNOMIAL_STEPS, _CONSTANT_DIVISION_STEPS, _LONG_DIVISION = 20, 3, 4  # the last in divisions of 32 bits
+_SERIES_STEPS = {  # about as many operations as the toolkit's versions have
+    **dict.fromkeys(("tanh", "cosh", "pow", "exp10", "expm1", "log10", "log1p"), 10),
+    **dict.fromkeys(("sinh", "acosh", "atanh", "erf"), 20),
+    **dict.fromkeys(("asin", "acos", "asinh"), 40),
+    **dict.fromkeys(("sin", "cos", "tan", "atan", "cbrt", "erfc", "fmod"), 60),
+    "atan2": 100,
+    **dict.fromkeys(("lgamma", "tgamma"), 190),
+}
+_SERIES = re.compile(rf"@(?:llvm\.)?({'|'.join(_SERIES_STEPS)})(?:f|f64|\.f\d\d)?")
+_CONSTANT_DIVISION_STEPS, _LONG_DIVISION = 3, 4  # the latter in divisions of 32 bits
 _CONSTANT = re.compile(r"-?\d+")
 
 
@@ -126,8 +132,8 @@ class _Library:
 
     def add_call(self, stretch: _Stretch, call: Instruction) -> None:
         contents = self.contents(call.callee)
-        if any(map(_POLYNOMIAL.fullmatch, contents)):
-            stretch.simple += _POLYNOMIAL_STEPS
+        if series := [_SERIES_STEPS[found[1]] for found in map(_SERIES.fullmatch, contents) if found]:
+            stretch.simple += max(series)
         elif "fdiv" in contents or any(map(_SPECIAL.fullmatch, contents)):
             stretch.special += 1
         elif _ATOMIC in contents:

@@ -15,14 +15,15 @@ from ascsim.isa.views import Scalar, Store, View
 Operand: TypeAlias = Union["Array", float]
 
 _COMPARISONS = (Function.LESS, Function.LESS_EQUAL, Function.EQUAL, Function.NOT_EQUAL)
-# A chip builds these from its basic instructions. The cycles per repeat are estimates from the usual series.
+# A chip builds these from its basic instructions. The counts are estimates from the usual series.
 _CYCLES = {
-    **dict.fromkeys((Function.SIN, Function.COS, Function.TAN), 26),
-    **dict.fromkeys((Function.ASIN, Function.ACOS, Function.ATAN), 36),
+    **dict.fromkeys((Function.SIN, Function.COS, Function.TAN), 32),
+    **dict.fromkeys((Function.ASIN, Function.ACOS), 60),
+    **dict.fromkeys((Function.ATAN, Function.ERFC), 40),
     **dict.fromkeys((Function.SINH, Function.COSH, Function.ACOSH, Function.ATANH, Function.MOD), 10),
-    **dict.fromkeys((Function.ERF, Function.ERFC, Function.ASINH, Function.POW), 28),
+    **dict.fromkeys((Function.ERF, Function.ASINH, Function.POW), 28),
     Function.TANH: 11,
-    Function.LGAMMA: 60,
+    Function.LGAMMA: 70,
 }
 
 

@@ -193,6 +193,7 @@ void CoreLog::CountAccesses(const Region& region, int64_t offset, int64_t count,
     const uint64_t polled = polls ? reinterpret_cast<uint64_t>(region.data) + offset : 0;
     const bool polls_again = std::exchange(accesses_.polled, polled) == polled;
     accesses_.count += polls ? !polls_again : count;
+    accesses_.stores += writes * count;
     if (count > accesses_.longest_run) accesses_.longest_run = count, accesses_.site = site;
     const int64_t low = offset + std::min<int64_t>(0, (count - 1) * stride);
     const int64_t high = low + (count - 1) * std::abs(stride) + size;
@@ -221,6 +222,7 @@ void CoreLog::Flush(Core& core) {
     form.action = kScalarWork;
     form.numbers[0] = accesses.count;
     form.numbers[1] = accesses.missed_lines;
+    form.numbers[2] = accesses.stores;
     form.operand_count = accesses.memory ? 2 : 0;
     for (int index = 0; index < form.operand_count; ++index) {
         LogForm::Bytes& bytes = form.operands[index];
@@ -230,7 +232,7 @@ void CoreLog::Flush(Core& core) {
     }
     last_pipe_ = -1;
     Append(core, form, 0);
-    form.numbers[0] = form.numbers[1] = form.operand_count = 0;
+    form.numbers[0] = form.numbers[1] = form.numbers[2] = form.operand_count = 0;
     while (scalar.has_rest()) Append(core, form, 0);
 }
 

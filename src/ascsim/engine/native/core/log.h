@@ -22,7 +22,8 @@ struct Core;
 constexpr size_t kMaxLogEntries = 1 << 26;
 
 // Stands for the scalar unit's loads and stores between two steps. Its operands are the hulls of the stores
-// and of the loads on chip, and its numbers count the accesses and the lines that the data cache missed.
+// and of the loads on chip. Its numbers count the accesses, the lines that the data cache missed, and those
+// of the accesses that are stores.
 constexpr auto kScalarWork = Action{255};
 // Stands for a vector function, with the same two operands. Its numbers are its *body*, which lists the forms
 // of its steps, and the elements that it computes. Those forms leave out where in memory they load and store.
@@ -36,7 +37,8 @@ constexpr auto kVectorFunction = Action{254};
 constexpr auto kThreadWork = Action{252};
 // An atomic is *posted* if it has 32 bits or fewer and its result is not used.
 enum class ThreadWork { kArithmetic, kLoad, kUncachedLoad, kStore, kAtomic, kPostedAtomic, kFence };
-constexpr int64_t kThreadLineBytes = 128;  // Threads reach GM in lines of this size.
+constexpr int64_t kThreadLineBytes = 128;  // Threads reach GM in lines of this size,
+constexpr int64_t kThreadBlockBytes = 32;  // of which L2 moves the blocks in use.
 
 struct LogForm {
     static constexpr int kNumbers = 5, kOperands = 4;
@@ -78,7 +80,6 @@ struct LogEntry {
 // What a block of threads does between two barriers. It owns the next `tallies` tallies and `rounds` rounds.
 struct ThreadPhase {
     uint32_t tallies, rounds;
-    uint32_t instructions, fences;  // the most of any warp
 };
 
 // What all warps do at one place in one phase.
@@ -91,15 +92,23 @@ struct ThreadTally {
         waits;  // the lines that the threads' cache does not have, and the warps that wait for them
 };
 
-// What each warp asks of GM before it next needs an answer. It owns the next `requests` requests.
+// What one warp does before it next waits for GM. It owns the next `requests` requests. The rounds of one
+// warp follow each other.
 struct ThreadRound {
+    enum Wait : uint16_t {
+        kLoads = 1,        // for its own, which the threads' cache may answer
+        kOthersLoads = 2,  // for a line that another warp has only just asked for
+        kStores = 4,       // at a fence
+    };
     uint32_t requests;
-    uint16_t loading_warps, waiting_warps;
+    uint32_t simple, divisions, special;  // instructions; an access counts as a simple one
+    uint32_t bank_passes, ub_atomics;
+    uint16_t warp, waits;
 };
 
 struct ThreadRequest {
-    uint32_t form : 24, turns : 8;
-    uint32_t line;  // counted from the array's start
+    uint32_t form : 24, turns : 8;  // of the line's atomic unit, or else the blocks of 32 bytes in use
+    uint32_t line;                  // counted from the array's start
 };
 
 struct ThreadRecords {
@@ -173,7 +182,7 @@ public:
 private:
     friend class LaunchLog;
     struct Accesses {
-        int64_t count = 0, missed_lines = 0, site = 0, longest_run = 0;
+        int64_t count = 0, stores = 0, missed_lines = 0, site = 0, longest_run = 0;
         int64_t low[2] = {INT64_MAX, INT64_MAX}, high[2] = {};  // of stores, and of loads
         int memory = 0;
         uint64_t polled = 0;  // the address of the latest run, if it only loaded that

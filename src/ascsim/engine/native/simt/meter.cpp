@@ -8,9 +8,14 @@ namespace {
 
 // A row of UB's banks has 32 parts of 8 bytes, and each part serves one address at a time.
 constexpr int kSubbanks = 32, kSubbankBytes = 8;
+constexpr int64_t kWidestAccess = 8;  // A wider element takes several instructions.
 // The threads' data cache is what they leave of UB.
 constexpr int64_t kLeastThreadCache = 32 << 10, kMostThreadCache = 128 << 10;
 constexpr int64_t kEventsPerReservation = 4096;  // two count as an entry of the log
+
+bool IsLoad(ThreadWork kind) { return kind == ThreadWork::kLoad || kind == ThreadWork::kUncachedLoad; }
+bool IsAtomic(ThreadWork kind) { return kind == ThreadWork::kAtomic || kind == ThreadWork::kPostedAtomic; }
+uint32_t Field(uint32_t bits, uint32_t mask) { return (bits & mask) >> __builtin_ctz(mask); }
 
 // Lists the distinct pieces of `unit` bytes that the accesses touch.
 void ListUnits(const uint64_t* offsets, int lanes, uint64_t size, uint64_t unit,
@@ -86,7 +91,10 @@ void ThreadMeter::Access(uint32_t rank, const AccessSite& site, uint64_t address
     const int64_t offset = address - reinterpret_cast<uint64_t>(site.region->data);
     if (!site.region->global() && site.low == reinterpret_cast<uint64_t>(site.region->data))
         ub_end_ = std::max(ub_end_, offset + site.size);
-    Record(rank, Number({site.address, site.region, kind, uint32_t(site.size)}), offset);
+    for (int64_t done = 0; done < site.size; done += kWidestAccess) {
+        const uint32_t size = std::min(site.size - done, kWidestAccess);
+        Record(rank, Number({site.address, site.region, kind, size}), offset + done);
+    }
 }
 
 void ThreadMeter::Fence(uint32_t rank, int64_t site) {
@@ -125,6 +133,18 @@ void ThreadMeter::EndWarp(uint32_t warp) {
     core_.log.Release(core_, std::exchange(traced_, 0) / kEventsPerReservation * (kEventsPerReservation / 2));
 }
 
+// A warp goes on past its loads until it does something that may need them.
+ThreadRound& ThreadMeter::RoundFor(uint32_t warp, const Place& place) {
+    std::vector<ThreadRound>& rounds = warps_[warp].rounds;
+    const bool needs_loads =
+        place.kind == ThreadWork::kArithmetic ? place.detail & ASCSIM_WORK_WAITS : !IsLoad(place.kind);
+    if (rounds.empty() || rounds.back().waits & (ThreadRound::kStores | needs_loads * ThreadRound::kLoads)) {
+        core_.log.Reserve(core_, place.site, 1);
+        rounds.emplace_back().warp = warp;
+    }
+    return rounds.back();
+}
+
 void ThreadMeter::Issue(uint32_t warp, uint32_t number, const uint64_t* offsets, int lanes) {
     Place& place = places_[number];
     ThreadTally& tally = place.tally;
@@ -132,44 +152,52 @@ void ThreadMeter::Issue(uint32_t warp, uint32_t number, const uint64_t* offsets,
     tally.lanes += lanes;
     tally.idle_lanes += std::min<int>(kWarpSize, threads_ - warp * kWarpSize) - lanes;
 
-    Progress& progress = warps_[warp];
-    const bool computes = place.kind == ThreadWork::kArithmetic;
-    const bool loads = place.kind == ThreadWork::kLoad || place.kind == ThreadWork::kUncachedLoad;
-    progress.instructions += computes ? place.detail & ASCSIM_WORK_SIMPLE : 1;
-    if (computes ? place.detail & ASCSIM_WORK_WAITS : !loads)
-        progress.round += std::exchange(progress.has_loads, false);
-    if (!place.region) {
-        progress.fences += place.kind == ThreadWork::kFence;
+    ThreadRound& round = RoundFor(warp, place);
+    if (place.kind == ThreadWork::kArithmetic) {
+        round.simple += Field(place.detail, ASCSIM_WORK_SIMPLE);
+        round.divisions += Field(place.detail, ASCSIM_WORK_DIVISIONS);
+        round.special += Field(place.detail, ASCSIM_WORK_SPECIAL);
+        return;
+    }
+    ++round.simple;
+    if (place.kind == ThreadWork::kFence) {
+        round.waits |= ThreadRound::kStores;
     } else if (place.region->global()) {
-        RequestLines(warp, number, offsets, lanes);
-        progress.has_loads |= loads || place.kind == ThreadWork::kAtomic;
-    } else if (loads || place.kind == ThreadWork::kStore) {
+        RequestLines(warps_[warp], number, offsets, lanes);
+        if (IsLoad(place.kind) || place.kind == ThreadWork::kAtomic) round.waits |= ThreadRound::kLoads;
+    } else if (!IsAtomic(place.kind)) {
         ListUnits(offsets, lanes, place.detail, kSubbankBytes, units_);
         uint32_t queues[kSubbanks] = {};
         for (const uint64_t unit : units_) ++queues[unit % kSubbanks];
-        tally.passes += *std::max_element(queues, queues + kSubbanks);
+        const uint32_t passes = *std::max_element(queues, queues + kSubbanks);
+        tally.passes += passes, round.bank_passes += passes;
         tally.fewest_passes += (units_.size() - 1) / kSubbanks + 1;
     } else {
         ListUnits(offsets, lanes, place.detail, place.detail, units_);
-        tally.passes += lanes;
+        tally.passes += lanes, round.ub_atomics += lanes;
         tally.fewest_passes += units_.size();
     }
 }
 
-void ThreadMeter::RequestLines(uint32_t warp, uint32_t number, const uint64_t* offsets, int lanes) {
+void ThreadMeter::RequestLines(Warp& warp, uint32_t number, const uint64_t* offsets, int lanes) {
     Place& place = places_[number];
-    const bool is_posted = place.kind == ThreadWork::kPostedAtomic;
-    ListUnits(offsets, lanes, place.detail, kThreadLineBytes, units_);
-    core_.log.Reserve(core_, place.site, units_.size());
-    if (rounds_.size() <= warps_[warp].round) rounds_.resize(warps_[warp].round + 1);
-    for (const uint64_t line : units_) {
-        const int turns =
-            is_posted || place.kind == ThreadWork::kAtomic ? AtomicTurns(offsets, lanes, line, is_posted) : 1;
-        rounds_[warps_[warp].round].push_back({number, uint32_t(line), uint16_t(warp), uint16_t(turns)});
-        place.tally.passes += turns;
+    const bool is_atomic = IsAtomic(place.kind), is_posted = place.kind == ThreadWork::kPostedAtomic;
+    ListUnits(offsets, lanes, place.detail, kThreadBlockBytes, units_);
+    uint32_t lines = 0;
+    for (auto block = units_.begin(); block != units_.end(); ++lines) {
+        const auto first = block;
+        const uint64_t line = *block * kThreadBlockBytes / kThreadLineBytes;
+        while (block != units_.end() && *block * kThreadBlockBytes / kThreadLineBytes == line) ++block;
+        const uint32_t turns = is_atomic ? AtomicTurns(offsets, lanes, line, is_posted) : block - first;
+        warp.requests.push_back({number, uint32_t(line), turns, true});
+        place.tally.passes += is_atomic ? turns : 1;
     }
+    core_.log.Reserve(core_, place.site, lines);
+    warp.rounds.back().requests += lines;
+    // Lines of GM pass through the banks, where the threads' cache is.
+    if (!is_atomic) warp.rounds.back().bank_passes += lines;
     const uint64_t needed = (uint64_t{place.detail} * lanes - 1) / kThreadLineBytes + 1;
-    place.tally.fewest_passes += std::min<uint64_t>(needed, units_.size());
+    place.tally.fewest_passes += std::min<uint64_t>(needed, lines);
 }
 
 uint64_t ThreadMeter::Fetch(const Region* region, uint32_t line) {
@@ -190,41 +218,47 @@ uint64_t ThreadMeter::Fetch(const Region* region, uint32_t line) {
     return 0;
 }
 
-void ThreadMeter::LogRound(const std::vector<Request>& requests) {
-    ThreadRecords& records = core_.log.threads;
-    ThreadRound round{};
-    ++rounds_logged_;
-    int last_loading = -1, last_waiting = -1;
-    for (const Request& request : requests) {
-        Place& place = places_[request.place];
-        const uint64_t fetched = place.kind == ThreadWork::kLoad ? Fetch(place.region, request.line) : 0;
-        if (place.kind != ThreadWork::kStore && place.kind != ThreadWork::kPostedAtomic) {
-            round.loading_warps += std::exchange(last_loading, request.warp) != request.warp;
-            // A line that another warp has only just asked for is not there yet.
-            if ((!fetched || fetched == rounds_logged_) &&
-                std::exchange(last_waiting, request.warp) != request.warp)
-                ++round.waiting_warps, ++place.tally.waits;
+// Finds the requests that the threads' cache answers. All warps are taken to keep in step.
+void ThreadMeter::AskCache() {
+    std::vector<size_t> asked(warps_.size());  // of each warp's requests
+    for (size_t index = 0, running = 1; std::exchange(running, 0); ++index) {
+        ++rounds_logged_;
+        for (size_t number = 0; number < warps_.size(); ++number) {
+            Warp& warp = warps_[number];
+            if (index >= warp.rounds.size()) continue;
+            ++running;
+            ThreadRound& round = warp.rounds[index];
+            bool is_waiting = false;
+            for (uint32_t left = round.requests; left--;) {
+                Request& request = warp.requests[asked[number]++];
+                Place& place = places_[request.place];
+                const uint64_t fetched =
+                    place.kind == ThreadWork::kLoad ? Fetch(place.region, request.line) : 0;
+                if (fetched == rounds_logged_) round.waits |= ThreadRound::kOthersLoads;
+                const bool waits = (IsLoad(place.kind) || place.kind == ThreadWork::kAtomic) &&
+                                   (!fetched || fetched == rounds_logged_);
+                place.tally.waits += waits && !std::exchange(is_waiting, true);
+                request.is_sent = !fetched;
+                fetched ? --round.requests : ++place.tally.requests;
+            }
         }
-        if (fetched) continue;
-        ++round.requests, ++place.tally.requests;
-        records.requests.push_back({place.form, request.turns, request.line});
     }
-    records.rounds.push_back(round);
 }
 
 void ThreadMeter::EndPhase() {
     ThreadRecords& records = core_.log.threads;
     ThreadPhase phase{uint32_t(tallied_.size())};
-    for (Progress& warp : warps_) {
-        phase.rounds = std::max(phase.rounds, warp.round + warp.has_loads + 1);
-        phase.instructions = std::max(phase.instructions, warp.instructions);
-        phase.fences = std::max(phase.fences, warp.fences);
-        warp = {};
+    core_.log.Reserve(core_, core_.last_site.address, 1 + 3 * phase.tallies);
+    AskCache();
+    for (Warp& warp : warps_) {
+        phase.rounds += warp.rounds.size();
+        records.rounds.insert(records.rounds.end(), warp.rounds.begin(), warp.rounds.end());
+        for (const Request& request : warp.requests) {
+            if (request.is_sent)
+                records.requests.push_back({places_[request.place].form, request.turns, request.line});
+        }
+        warp.rounds.clear(), warp.requests.clear();
     }
-    core_.log.Reserve(core_, core_.last_site.address, 1 + phase.rounds + 3 * phase.tallies);
-    rounds_.resize(phase.rounds);
-    for (const auto& requests : rounds_) LogRound(requests);
-    rounds_.clear();
     for (const uint32_t number : tallied_) {
         places_[number].tally.form = places_[number].form;
         records.tallies.push_back(std::exchange(places_[number].tally, {}));

@@ -48,11 +48,11 @@ private:
     // A warp's request for one line of GM.
     struct Request {
         uint32_t place, line;
-        uint16_t warp, turns;
+        uint32_t turns : 31, is_sent : 1;
     };
-    struct Progress {
-        uint32_t round = 0, instructions = 0, fences = 0;
-        bool has_loads = false;  // in this round
+    struct Warp {
+        std::vector<ThreadRound> rounds;  // of this phase
+        std::vector<Request> requests;
     };
     struct CachedLine {
         std::list<uint64_t>::iterator age;
@@ -62,8 +62,9 @@ private:
     uint32_t Number(const Place& place);
     void Record(uint32_t rank, uint32_t place, uint64_t offset);
     void Issue(uint32_t warp, uint32_t place, const uint64_t* offsets, int lanes);
-    void RequestLines(uint32_t warp, uint32_t place, const uint64_t* offsets, int lanes);
-    void LogRound(const std::vector<Request>& requests);
+    ThreadRound& RoundFor(uint32_t warp, const Place& place);
+    void RequestLines(Warp& warp, uint32_t place, const uint64_t* offsets, int lanes);
+    void AskCache();
     // The round that fetched the line into the threads' data cache, or 0 if it is only fetched now.
     uint64_t Fetch(const Region* region, uint32_t line);
 
@@ -76,8 +77,7 @@ private:
     std::vector<Event> traces_[kWarpSize];
     int64_t traced_ = 0;  // events
     bool bypasses_ = false, uses_result_[kWarpSize] = {};
-    std::vector<Progress> warps_;
-    std::vector<std::vector<Request>> rounds_;
+    std::vector<Warp> warps_;
     std::vector<uint64_t> units_;
     uint64_t rounds_logged_ = 0;
     int64_t ub_end_ = 0;

@@ -3,8 +3,9 @@
 namespace ascsim::timing {
 namespace {
 
-constexpr int64_t kLine = Cache::kLine, kSector = Cache::kSector, kBlock = 32;
-constexpr uint8_t kBypass = 0;  // a tensor's cache mode
+constexpr int64_t kLine = Cache::kLine, kSector = Cache::kSector, kBlock = 32, kPage = 2 << 20;
+constexpr uint64_t kSpread = 0x9E3779B97F4A7C15;  // of a hash
+constexpr uint8_t kBypass = 0;                    // a tensor's cache mode
 
 }  // namespace
 
@@ -38,6 +39,26 @@ Bus::Demand Bus::Walk(const LogForm::Bytes& bytes, int64_t offset, bool writes, 
     return demand;
 }
 
+// Transfers within one line take turns at it, whichever cores they come from. Gives the start of this one's.
+double Bus::TakeTurn(uint64_t array, int64_t line, double start) {
+    const uint64_t key = array << 32 | line;
+    SharedLine& shared = lines_[(key * kSpread >> 40) % lines_.size()];
+    const double turn = shared.key == key ? std::max(start, shared.free) : start;
+    shared = {key, turn + rates_.shared_line_cycles};
+    return turn;
+}
+
+int Bus::NewPages(const LogForm::Bytes& bytes, int64_t offset, uint64_t array, uint32_t core) {
+    if (!rates_.new_page_cycles || !is_first_on_core) return 0;
+    int count = 0;
+    uint64_t last = UINT64_MAX;
+    ForEachRun(bytes, offset, [&](uint64_t low, uint64_t) {
+        const uint64_t page = low / kPage;
+        if (std::exchange(last, page) != page) count += pages_.insert(array << 40 | page << 12 | core).second;
+    });
+    return count;
+}
+
 Bus::Outcome Bus::Transfer(const LogForm& form, int operand, int64_t offset, uint32_t core, double start,
                            const Cost& cost) {
     const LogForm::Bytes& bytes = form.operands[operand];
@@ -53,17 +74,16 @@ Bus::Outcome Bus::Transfer(const LogForm& form, int operand, int64_t offset, uin
 
     // Cores that load one address at the same time queue for one part of the memory.
     Load unshared;
-    const uint64_t array = cache_.At(bytes.address).number, hash = (offset + array) * 0x9E3779B97F4A7C15;
+    const uint64_t array = cache_.At(bytes.address).number, hash = (offset + array) * kSpread;
     Load& load = writes ? unshared : loads_[(hash >> 40) % loads_.size()];
     if (load.array != bytes.address || load.offset != offset) load = {bytes.address, offset};
     load.sharers = load.arrived > start && load.core != core ? load.sharers + 1 : 0;
     const double crowding = 1 + rates_.same_address_slowdown * std::min(1.0, load.sharers / cores);
 
     const double misses = reads ? demand.misses : 0, missed = misses / demand.requests;
-    // Bursts that are shorter than a line share its fetch with their neighbours.
-    const double filled = std::min(1.0, double(demand.bytes) / demand.bursts / kLine);
-    const double per_miss = std::max(rates_.dram_request_cycles,
-                                     filled * cost.missed_line + (1 - filled) * rates_.l2_request_cycles);
+    // Bursts that are shorter than half a line share its fetch with their neighbours.
+    const double filled = std::min(1.0, 2.0 * demand.bytes / demand.bursts / kLine);
+    const double per_miss = std::max(rates_.dram_request_cycles, filled * cost.missed_line);
     const double per_request = missed * per_miss + (1 - missed) * rates_.l2_request_cycles;
     const double dram =
         ((read + dram_waste) * crowding + written * rates_.write_back_cost) / rates_.dram_bytes_per_cycle;
@@ -73,8 +93,11 @@ Bus::Outcome Bus::Transfer(const LogForm& form, int operand, int64_t offset, uin
     double sent = std::max({start + own * crowding, Serve(dram_free_, traffic.dram_busy, start, dram),
                             ServeL2(writes, start, l2)});
     double latency = !reads ? rates_.store_latency : misses ? rates_.dram_latency : rates_.l2_latency;
-    if (!writes && is_first_on_core && translated_.insert(array << 32 | core).second)
-        latency += rates_.first_load_cycles;
+    const double paging = NewPages(bytes, offset, array, core) * rates_.new_page_cycles;
+    sent += paging;
+    if (!writes) latency += std::max(0.0, Translate(array, core, start) - start);
+    if (demand.requests == 1 && demand.bytes < kLine)
+        latency += TakeTurn(array, (offset + bytes.low) / kLine, start) - start;
     // What another core has only begun to fetch counts as a hit, but is not there yet.
     if (misses && keep) load.fetched = sent + latency;
     latency = std::max(latency, load.fetched - sent);
@@ -89,7 +112,7 @@ Bus::Outcome Bus::Transfer(const LogForm& form, int operand, int64_t offset, uin
     const double at_best = std::max(cost.cycles * std::min(1.0, lines), lines * per_request);
     const double shared_waste =
         cores * std::max(dram_waste / rates_.dram_bytes_per_cycle, l2_waste / rates_.l2_bytes_per_cycle);
-    const double loss = std::min(sent - start - at_best, std::max(own - at_best, shared_waste));
+    const double loss = std::min(sent - paging - start - at_best, std::max(own - at_best, shared_waste));
     return {sent, latency, std::max(0.0, loss)};
 }
 

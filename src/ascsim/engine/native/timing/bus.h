@@ -24,10 +24,12 @@ public:
 
     // threads.cpp
     struct Answer {
-        double cycles, atomic_cycles;  // until all lines have passed, and until their atomics are done
-        double loads, misses, stores;
+        double sent;                    // when the core may send more
+        double loaded = 0, stored = 0;  // when these are complete, if there are any
+        double unqueued = 0;            // when all would be, if atomics did not wait for each other
     };
-    Answer Request(const LogForm* forms, const ThreadRequest* requests, uint32_t count, double start);
+    Answer Request(const LogForm* forms, const ThreadRequest* requests, uint32_t count, uint32_t core,
+                   double start);
 
     double cores = 1;              // how many cores of the requesting kind the chip has
     bool is_first_on_core = true;  // whether the requesting block found its core idle
@@ -47,10 +49,10 @@ private:
         double arrived = 0, fetched = 0;
     };
 
-    // The atomics on one line of GM take turns.
-    struct AtomicLine {
-        double free = 0, own = 0;  // `own` is how long the latest round's core takes to send its posted ones
-        uint64_t round = 0;
+    // When a line that short transfers have used is free for the next.
+    struct SharedLine {
+        uint64_t key = 0;
+        double free = 0;
     };
 
     // Queues `cycles` of work, and gives its end.
@@ -67,15 +69,26 @@ private:
     }
 
     Demand Walk(const LogForm::Bytes& bytes, int64_t offset, bool writes, bool keep);
+    // When the core has the array's address, for an access at `start`.
+    double Translate(uint64_t array, uint32_t core, double start) {
+        if (!is_first_on_core) return start;
+        return translated_.try_emplace(array << 32 | core, start + rates_.first_load_cycles).first->second;
+    }
+    double TakeTurn(uint64_t array, int64_t line, double start);
+    int NewPages(const LogForm::Bytes& bytes, int64_t offset, uint64_t array, uint32_t core);
+    double QueueAtomics(uint64_t line, uint32_t turns, bool is_posted, uint32_t core, double start);
 
     const Rates& rates_;
     Cache& cache_;
     // L2 takes stores and answers loads at the same time. Both are indexed by whether it is a store.
     double dram_free_ = 0, l2_free_[2] = {}, l2_busy_[2] = {};
-    std::vector<Load> loads_{1 << 12};         // by a hash of the address
-    std::unordered_set<uint64_t> translated_;  // the arrays whose addresses each core has loaded from
-    std::unordered_map<uint64_t, AtomicLine> atomic_lines_;
-    uint64_t rounds_ = 0;
+    std::vector<Load> loads_{1 << 12};                 // by a hash of the address
+    std::vector<SharedLine> lines_{1 << 12};           // likewise
+    std::unordered_map<uint64_t, double> translated_;  // when each core has the address of each array
+    std::unordered_set<uint64_t> pages_;               // that each core has used
+    // The atomics on one line of GM take turns. These say when each line is free, and free for each core.
+    std::unordered_map<uint64_t, double> atomic_lines_;
+    std::map<std::pair<uint64_t, uint32_t>, double> posted_lines_;
 };
 
 }  // namespace ascsim::timing

@@ -7,15 +7,19 @@ namespace ascsim::timing {
 
 // The keys of a chip's [rates] table that the replay needs itself. dav-2201.toml explains each.
 struct Rates {
-    double call_cycles, queue_call_cycles, flag_cycles, cross_core_cycles, queue_depth, dispatch_cycles;
+    double call_cycles, queue_call_cycles, flag_cycles, scalar_flag_cycles;
+    double cross_core_cycles, meeting_cycles, queue_depth, dispatch_cycles;
     double basic_block_cycles, division_cycles, new_call_cycles, new_block_cycles;
-    double start_cycles;  // of the scalar unit, as a block starts
-    double is_part;       // the log has only some steps of one core, so waits for the others are over at once
+    double block_cycles, start_cycles;
+    double turnover_cycles;  // from the end of a block until its core can take the next
+    double is_part;  // the log has only some steps of one core, so waits for the others are over at once
     double l2_latency, dram_latency, store_latency;
-    double l2_request_cycles, dram_request_cycles, first_load_cycles;
-    double dram_burst_bytes, straddle_waste, same_address_slowdown, write_back_cost;
-    double thread_latency, thread_load_cycles, thread_store_cycles, thread_overlap;  // see dav-3510.toml
-    double thread_barrier_cycles, atomic_cycles, posted_atomic_cycles, posted_atomic_interval;
+    double transfer_interval, l2_request_cycles, dram_request_cycles, first_load_cycles, new_page_cycles;
+    double dram_burst_bytes, straddle_waste, same_address_slowdown, shared_line_cycles, write_back_cost;
+    double thread_latency, thread_l2_latency, thread_dram_latency, thread_load_cycles,
+        thread_store_cycles;  // see dav-3510.toml
+    double thread_barrier_cycles, thread_fence_cycles, atomic_cycles, posted_atomic_cycles,
+        posted_atomic_interval;
     double dram_bytes_per_cycle, l2_bytes_per_cycle, l2_bytes;  // of the whole chip
 };
 
@@ -26,14 +30,15 @@ struct Cost {
     double latency;      // from then until it is complete, besides that of GM
     double loss;         // the part of `cycles` that conflicts take
     double ragged;       // per byte of a burst that does not start on a block in GM
-    double missed_line;  // between whole lines that miss L2, if that is more than for any request
+    double missed_line;  // between requests of half a line or more that miss L2, if that is more than for any
+                         // request
 };
 
-// The cost of one ThreadPhase, apart from GM.
-struct PhaseCost {
-    double busy;   // of the core's busiest unit
-    double alone;  // of the longest warp, if it had the core to itself
-    uint64_t rounds, first_round, first_request;
+// The cost of one ThreadRound, apart from GM.
+struct RoundCost {
+    float issue, banks;  // for which it holds the core's arithmetic, and UB's banks
+    float alone;         // if the warp had the core to itself
+    uint32_t first_request;
 };
 
 // The times of one entry of the log. The entries of one pipe do not overlap.

@@ -23,6 +23,7 @@ Replay::Replay(const Job& job)
             if (form.operands[operand].memory == kGlobalMemory) global_operands_[index] = operand;
         }
     }
+    FindReaches();
 }
 
 void Replay::StartBlock(double time) {
@@ -35,7 +36,8 @@ void Replay::StartBlock(double time) {
         core.timed.resize(core.end - core.first);
         job_.totals[core.id].start = core.pipes[kScalarPipe].free = std::max(time, dispatched_);
         dispatched_ = job_.totals[core.id].start + rates_.dispatch_cycles;
-        core.pipes[kScalarPipe].free += job_.totals[core.id].busy[kScalarPipe] = rates_.start_cycles;
+        core.pipes[kScalarPipe].free += job_.totals[core.id].busy[kScalarPipe] =
+            rates_.block_cycles + IsFirstOnCore(core) * rates_.start_cycles;
         PairFlags(core);
         woken_.push_back(core.id);
     }
@@ -127,7 +129,7 @@ void Replay::Work(Core& core, int index, double start, double sent, double laten
 void Replay::Transfer(Core& core, int index, double start) {
     Pipe& pipe = core.pipes[index];
     const LogEntry& entry = job_.entries[pipe.queue.front().entry];
-    if (job_.forms[entry.form].action == Action::kThreads) return RunRound(core, index, start);
+    if (job_.forms[entry.form].action == Action::kThreads) return RunThreads(core, index, start);
     const Cost& cost = job_.costs[entry.form];
     const LogHeader& header = *job_.header;
     bus_.cores = header.resident_groups * (core.id % group_size_ < header.cubes ? 1 : header.vectors);
@@ -135,7 +137,9 @@ void Replay::Transfer(Core& core, int index, double start) {
     const auto [sent, latency, loss] = bus_.Transfer(job_.forms[entry.form], global_operands_[entry.form],
                                                      entry.offset, core.id, start, cost);
     pipe.on_bus = false;
-    Work(core, index, start, sent, latency + cost.latency, loss);
+    // Transfers end in order, and one at a time.
+    const double in_turn = pipe.done + std::min(cost.cycles, rates_.transfer_interval) - sent;
+    Work(core, index, start, sent, std::max(latency + cost.latency, in_turn), loss);
 }
 
 // False if the step at the head of the pipe cannot be timed yet.
@@ -159,7 +163,7 @@ bool Replay::TryStep(Core& core, int index) {
             const uint32_t set = core.partners[entry - core.first];
             if (set == kNoEntry && rates_.is_part) break;
             if (set == kNoEntry || !core.timed[set - core.first]) return false;
-            time = std::max(time, job_.times[set].end + rates_.flag_cycles);
+            time = std::max(time, job_.times[set].end + FlagCycles(index));
             break;
         }
         case Action::kAwait:
@@ -180,7 +184,7 @@ bool Replay::TryStep(Core& core, int index) {
         case Action::kBarrierAll:
             for (const Pipe& other : core.pipes) {
                 if (&other != &pipe && !other.queue.empty()) return false;
-                time = std::max(time, other.done + rates_.flag_cycles);
+                time = std::max(time, other.done + FlagCycles(index));
             }
             break;
         default: {
@@ -223,7 +227,7 @@ void Replay::Finish(Core& core) {
         if (cores_[member]) return;
         end = std::max(end, job_.totals[member].end);
     }
-    events_.push({end, first, kBlockEnds});
+    events_.push({end + rates_.turnover_cycles, first, kBlockEnds});
 }
 
 bool Replay::Run() {

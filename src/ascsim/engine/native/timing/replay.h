@@ -19,8 +19,9 @@ struct Job {
     const int64_t* core_ends;
     const Rates* rates;
     const Cost* costs;
-    const PhaseCost* phases;
+    const int64_t* first_rounds;  // of each ThreadPhase, and then the number of all rounds
     const ThreadRound* rounds;
+    const RoundCost* round_costs;
     const ThreadRequest* requests;
     Cache* l2;     // what earlier launches have left there, or null
     Times* times;  // zeroed, as are the next two
@@ -35,6 +36,8 @@ public:
     bool Run();
 
 private:
+    static constexpr int kMostWarps = 64;
+
     struct Issued {
         uint32_t entry;
         double time;
@@ -52,13 +55,24 @@ private:
         uint32_t passed_form = 0;                   // the last wait for unit flags,
         uint64_t passed_version = 0;                // and their state then
     };
+    struct Reach {
+        int64_t low = 0, high = 0;
+    };
     struct Unit {
         bool full = false;
         double start = 0, end = 0;  // the times of the call that set this state
     };
     struct RunningThreads {
-        double start, queueing;  // the latter for atomics
-        uint64_t phase, end_phase, round, request;
+        // The warps in the order of a time, each with its next round.
+        using Warps = std::priority_queue<std::pair<double, int64_t>, std::vector<std::pair<double, int64_t>>,
+                                          std::greater<>>;
+        double start;
+        uint64_t phase, end_phase;
+        Warps ready, sending;                                  // to compute, and to ask GM
+        double issue_free = 0, banks_free = 0, port_free = 0;  // the units that the warps share
+        double answered = 0, done = 0;  // the latest loads, and all that the warps have begun
+        double stored[kMostWarps] = {};
+        double queueing = 0, queued_until = 0;  // for atomics
     };
     struct Core {
         uint32_t id, first, next, end;  // the last three are entries
@@ -68,7 +82,7 @@ private:
         std::vector<bool> timed;
         std::vector<Unit> units;
         uint64_t units_version = 1;
-        RunningThreads threads;
+        std::unique_ptr<RunningThreads> threads;
     };
     struct Round {
         double time = 0;
@@ -95,9 +109,19 @@ private:
 
     // threads.cpp
     void StartThreads(Core& core, int pipe, double start);
-    void RunRound(Core& core, int pipe, double time);
+    void StartPhase(RunningThreads& run, double time);
+    void RunThreads(Core& core, int pipe, double now);
+    void Compute(RunningThreads& run);
+    void Send(Core& core, double time);
+    void EndRound(RunningThreads& run, int64_t round, double time);
 
-    // waits.cpp. Each raises `time` to when the wait is over, or gives false if that is not known yet.
+    // waits.cpp
+    static Reach HullOf(const LogForm::Bytes& bytes) {
+        return {bytes.address + bytes.low, bytes.address + bytes.high};
+    }
+    void FindReaches();
+    bool Conflict(uint32_t one, uint32_t other) const;
+    // Each raises `time` to when the wait is over, or gives false if that is not known yet.
     bool AwaitHazards(Core& core, uint32_t entry, double& time);
     bool AwaitUnits(Core& core, uint32_t entry, double& time);
     bool AwaitCounter(Core& core, int64_t counter, double& time);
@@ -106,6 +130,9 @@ private:
 
     bool IsFirstOnCore(const Core& core) const {
         return core.id / group_size_ < job_.header->resident_groups;
+    }
+    double FlagCycles(int waiting_pipe) const {
+        return waiting_pipe == kScalarPipe ? rates_.scalar_flag_cycles : rates_.flag_cycles;
     }
     const LogForm& FormOf(uint32_t entry) const { return job_.forms[job_.entries[entry].form]; }
     const Cost& CostOf(uint32_t entry) const { return job_.costs[job_.entries[entry].form]; }
@@ -117,7 +144,8 @@ private:
     Cache empty_l2_;
     Bus bus_;
     bool skips_units_ = false;
-    std::vector<int8_t> global_operands_;  // by form; -1 if it makes no transfer
+    std::vector<int8_t> global_operands_;                         // by form; -1 if it makes no transfer
+    std::vector<std::array<Reach, LogForm::kOperands>> reaches_;  // by form; empty if not on chip
     std::vector<std::unique_ptr<Core>> cores_;
     uint32_t started_ = 0, finished_ = 0;  // cores
     double dispatched_ = 0;

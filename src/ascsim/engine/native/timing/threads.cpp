@@ -1,99 +1,153 @@
-// A SIMT function goes round by round. In each, its warps compute and ask GM for lines, and then wait.
+// Each warp of a SIMT function goes round by round: it computes, asks GM for lines, and waits for them.
+// The warps of a core take turns at its arithmetic, at UB's banks and at its port to GM.
 #include <cmath>
 
 #include "replay.h"
 
 namespace ascsim::timing {
 
-Bus::Answer Bus::Request(const LogForm* forms, const ThreadRequest* requests, uint32_t count, double start) {
-    Answer answer{};
-    double own = 0, read = 0, queue = 0;
-    ++rounds_;
-    const LogForm* last = nullptr;
-    Cache::Array* array = nullptr;
+// When the last of the request's atomics gets its turn, if the line is at hand from `start` on.
+double Bus::QueueAtomics(uint64_t line, uint32_t turns, bool is_posted, uint32_t core, double start) {
+    const auto last_turn = [&](double& free, double cycles) {
+        free = std::max(free, start) + turns * cycles;
+        return free - cycles;
+    };
+    if (!is_posted) return last_turn(atomic_lines_[line], rates_.atomic_cycles);
+    return std::max(last_turn(atomic_lines_[line], rates_.posted_atomic_cycles),
+                    last_turn(posted_lines_[{line, core}], rates_.posted_atomic_interval));
+}
+
+Bus::Answer Bus::Request(const LogForm* forms, const ThreadRequest* requests, uint32_t count, uint32_t core,
+                         double start) {
+    struct Direction {
+        double bytes = 0, latency = 0, translated = 0, atomics_end = 0;
+    } in, out{0, rates_.store_latency};
+    double sent = start, read = 0;
     for (const ThreadRequest* request = requests; request != requests + count; ++request) {
         const LogForm& form = forms[request->form];
-        if (std::exchange(last, &form) != &form) array = &cache_.At(form.operands[0].address);
+        Cache::Array& array = cache_.At(form.operands[0].address);
         const auto kind = ThreadWork(form.numbers[0]);
         const bool stores = kind == ThreadWork::kStore, is_posted = kind == ThreadWork::kPostedAtomic;
         const bool is_atomic = is_posted || kind == ThreadWork::kAtomic;
         const size_t line = request->line / Cache::kSectors;
-        if (array->lines.size() <= line) array->lines.resize(line + 1);
+        if (array.lines.size() <= line) array.lines.resize(line + 1);
         const bool absent =
-            cache_.Touch(array->lines[line], 1 << request->line % Cache::kSectors, stores || is_atomic, true);
+            cache_.Touch(array.lines[line], 1 << request->line % Cache::kSectors, stores || is_atomic, true);
+        const bool misses = absent && !stores;
 
-        own += stores ? rates_.thread_store_cycles : rates_.thread_load_cycles;
-        read += (absent && !stores) * kThreadLineBytes;
-        (stores || is_posted ? traffic.stored : traffic.loaded) += kThreadLineBytes;
-        if (stores || is_posted) {
-            ++answer.stores;
+        sent += stores ? rates_.thread_store_cycles
+                       : std::max(rates_.thread_load_cycles, misses * rates_.dram_request_cycles);
+        read += misses * kThreadLineBytes;
+        Direction& way = stores || is_posted ? out : in;
+        way.bytes += is_atomic ? kThreadLineBytes : request->turns * kThreadBlockBytes;
+        way.translated = std::max(way.translated, Translate(array.number, core, start));
+        if (&way == &out) {
+            traffic.stored += kThreadLineBytes;
         } else {
-            ++answer.loads;
-            absent ? answer.misses += 1 : traffic.hit += kThreadLineBytes;
+            traffic.loaded += kThreadLineBytes, traffic.hit += !misses * kThreadLineBytes;
+            in.latency = std::max(in.latency, misses ? rates_.thread_dram_latency : rates_.thread_l2_latency);
         }
         if (!is_atomic) continue;
-        AtomicLine& unit = atomic_lines_[array->number << 32 | request->line];
-        if (std::exchange(unit.round, rounds_) != rounds_) unit.own = 0;
-        unit.free = std::max(unit.free, start) +
-                    request->turns * (is_posted ? rates_.posted_atomic_cycles : rates_.atomic_cycles);
-        unit.own += request->turns * is_posted * rates_.posted_atomic_interval;
-        queue = std::max({queue, unit.free - start, unit.own});
+        const double at_hand =
+            start + misses * std::max(0.0, rates_.thread_dram_latency - rates_.thread_l2_latency);
+        const double end =
+            QueueAtomics(array.number << 32 | request->line, request->turns, is_posted, core, at_hand);
+        way.atomics_end = std::max(way.atomics_end, end + rates_.thread_l2_latency);
     }
     const double written = cache_.Evict();
     traffic.dram_read += read;
     traffic.dram_written += written;
     const double dram = (read + written * rates_.write_back_cost) / rates_.dram_bytes_per_cycle;
-    const double l2 = kThreadLineBytes / rates_.l2_bytes_per_cycle;
-    answer.cycles = std::max({own, Serve(dram_free_, traffic.dram_busy, start, dram) - start,
-                              ServeL2(false, start, answer.loads * l2) - start,
-                              ServeL2(true, start, answer.stores * l2) - start});
-    answer.atomic_cycles = queue;
-    return answer;
+    const double fetched = std::max(sent, Serve(dram_free_, traffic.dram_busy, start, dram));
+    const auto end_of = [&](const Direction& way, double earliest) {
+        if (!way.bytes) return 0.0;
+        const double served = ServeL2(&way == &out, start, way.bytes / rates_.l2_bytes_per_cycle);
+        return std::max({earliest, served, way.translated}) + way.latency;
+    };
+    const double loaded = end_of(in, fetched), stored = end_of(out, sent);
+    return {sent, std::max(loaded, in.atomics_end), std::max(stored, out.atomics_end),
+            std::max(loaded, stored)};
 }
 
 void Replay::StartThreads(Core& core, int index, double start) {
     Pipe& pipe = core.pipes[index];
     const uint32_t entry = pipe.queue.front().entry;
     const uint64_t phase = job_.entries[entry].offset;
-    core.threads = {start, 0, phase, phase + FormOf(entry).numbers[1], 0, job_.phases[phase].first_request};
+    core.threads =
+        std::make_unique<RunningThreads>(RunningThreads{start, phase, phase + FormOf(entry).numbers[1]});
     pipe.on_bus = true;
-    events_.push({start + CostOf(entry).cycles, core.id, index});
+    StartPhase(*core.threads, start + CostOf(entry).cycles);
+    events_.push({start, core.id, index});
 }
 
-void Replay::RunRound(Core& core, int index, double time) {
-    RunningThreads& run = core.threads;
-    const PhaseCost& phase = job_.phases[run.phase];
-    const ThreadRound& round = job_.rounds[phase.first_round + run.round];
-    const Bus::Answer answer = bus_.Request(job_.forms, job_.requests + run.request, round.requests, time);
-    run.request += round.requests;
+void Replay::StartPhase(RunningThreads& run, double time) {
+    run.done = time;
+    for (int64_t first = job_.first_rounds[run.phase], round = first;
+         round < job_.first_rounds[run.phase + 1]; ++round) {
+        if (round == first || job_.rounds[round].warp != job_.rounds[round - 1].warp)
+            run.ready.push({time, round});
+    }
+}
 
-    double latency = 0;
-    if (answer.loads) {
-        // A warp waits for the slowest of its lines.
-        const double all_hit =
-            std::pow(1 - answer.misses / answer.loads, std::max(1.0, answer.loads / round.waiting_warps));
-        latency = rates_.thread_latency + all_hit * rates_.l2_latency + (1 - all_hit) * rates_.dram_latency;
-        latency *= double(round.waiting_warps) / round.loading_warps;
+void Replay::Compute(RunningThreads& run) {
+    const auto [start, round] = run.ready.top();
+    run.ready.pop();
+    const RoundCost& cost = job_.round_costs[round];
+    run.issue_free = std::max(run.issue_free, start) + cost.issue;
+    run.banks_free = std::max(run.banks_free, start) + cost.banks;
+    const double end = std::max({start + cost.alone, run.issue_free, run.banks_free});
+    job_.rounds[round].requests ? run.sending.push({end, round}) : EndRound(run, round, end);
+}
+
+void Replay::Send(Core& core, double time) {
+    RunningThreads& run = *core.threads;
+    const int64_t index = run.sending.top().second;
+    run.sending.pop();
+    const ThreadRound& round = job_.rounds[index];
+    bus_.is_first_on_core = IsFirstOnCore(core);
+    const Bus::Answer answer = bus_.Request(job_.forms, job_.requests + job_.round_costs[index].first_request,
+                                            round.requests, core.id, time);
+    run.port_free = answer.sent;
+    if (answer.loaded) run.answered = answer.loaded;
+    run.stored[round.warp] = std::max(run.stored[round.warp], answer.stored);
+    const double end = std::max(answer.loaded, answer.stored),
+                 from = std::max(answer.unqueued, run.queued_until);
+    if (end > from) run.queueing += end - from, run.queued_until = end;
+    EndRound(run, index, std::max(answer.sent, answer.loaded));
+}
+
+void Replay::EndRound(RunningThreads& run, int64_t index, double time) {
+    const ThreadRound& round = job_.rounds[index];
+    if (round.waits & ThreadRound::kOthersLoads) time = std::max(time, run.answered);
+    if (round.waits & ThreadRound::kLoads) time += rates_.thread_latency;
+    if (round.waits & ThreadRound::kStores)
+        time = std::max(time, run.stored[round.warp]) + rates_.thread_fence_cycles;
+    run.done = std::max(run.done, time);
+    if (++index < job_.first_rounds[run.phase + 1] && job_.rounds[index].warp == round.warp)
+        run.ready.push({time, index});
+}
+
+// Runs until a warp asks GM at a time after `now`, since other cores may ask before that.
+void Replay::RunThreads(Core& core, int index, double now) {
+    RunningThreads& run = *core.threads;
+    for (;;) {
+        const double sends =
+            run.sending.empty() ? INFINITY : std::max(run.sending.top().first, run.port_free);
+        if (!run.ready.empty() && run.ready.top().first <= sends) {
+            Compute(run);
+        } else if (!run.sending.empty()) {
+            if (sends > now) return events_.push({sends, core.id, index});
+            Send(core, sends);
+        } else {
+            run.done += rates_.thread_barrier_cycles;
+            if (++run.phase >= run.end_phase) break;
+            StartPhase(run, run.done);
+        }
     }
-    // The last round has no loads. Unless it is the only one, it shares its work with the first.
-    const bool is_first = run.round == 0, is_last = ++run.round == phase.rounds;
-    const double share = phase.rounds == 1 ? 1 : (is_first || is_last ? 0.5 : 1) / (phase.rounds - 1);
-    const double busy = std::max(share * phase.busy, answer.cycles), alone = share * phase.alone;
-    // At first all warps wait at once. Later some work while others wait, but they do not take even turns.
-    const double power = rates_.thread_overlap;
-    const double cycles = is_first
-                              ? latency + std::max(busy, alone)
-                              : std::pow(std::pow(latency + alone, power) + std::pow(busy, power), 1 / power);
-    run.queueing += std::max(0.0, answer.atomic_cycles - busy);
-    time += cycles + std::max(0.0, answer.atomic_cycles - busy);
-    if (is_last) {
-        // A barrier waits for the stores before it, and so does the function's end.
-        time += rates_.thread_barrier_cycles + (answer.stores ? rates_.store_latency : 0);
-        run.round = 0, ++run.phase;
-    }
-    if (run.phase < run.end_phase) return events_.push({time, core.id, index});
+    // The function's end waits for its stores, which a barrier does not.
+    const double end = std::max(run.done, *std::max_element(run.stored, run.stored + kMostWarps));
     core.pipes[index].on_bus = false;
-    Work(core, index, run.start, time, 0, run.queueing);
+    Work(core, index, run.start, end, 0, run.queueing);
 }
 
 }  // namespace ascsim::timing

@@ -9,22 +9,6 @@ constexpr int64_t kUnitBytes = 512;
 constexpr uint32_t kLookBack = 128;  // entries in which the scalar unit looks for what it depends on
 constexpr uint32_t kAnyCore = UINT32_MAX;
 
-// Whether one writes on-chip bytes that the other uses, going by their hulls as a compiler does.
-bool Conflict(const LogForm& first, const LogForm& second) {
-    if (first.action == Action::kThreads || second.action == Action::kThreads) return false;
-    for (int i = 0; i < first.operand_count; ++i) {
-        const LogForm::Bytes& a = first.operands[i];
-        if (a.memory == kGlobalMemory || a.memory >= ASCSIM_MEMORIES) continue;
-        for (int j = 0; j < second.operand_count; ++j) {
-            const LogForm::Bytes& b = second.operands[j];
-            if (a.memory == b.memory && (first.Writes(i) || second.Writes(j)) &&
-                a.address + a.low < b.address + b.high && b.address + b.low < a.address + a.high)
-                return true;
-        }
-    }
-    return false;
-}
-
 template <class Unit, class Visit>
 void ForEachUnit(std::vector<Unit>& units, const LogForm::Bytes& bytes, Visit&& visit) {
     units.resize(std::max<size_t>(units.size(), (bytes.address + bytes.high) / kUnitBytes + 1));
@@ -35,6 +19,50 @@ void ForEachUnit(std::vector<Unit>& units, const LogForm::Bytes& bytes, Visit&& 
 
 }  // namespace
 
+// A compiler orders the places in the code, and not each time that they run. So an operand stands for all the
+// bytes that it ever has at its place.
+void Replay::FindReaches() {
+    std::map<std::tuple<int64_t, uint32_t, int, int>, Reach> known;
+    reaches_.resize(job_.header->forms);
+    for (const bool are_known : {false, true}) {
+        for (size_t index = 0; index < reaches_.size(); ++index) {
+            const LogForm& form = job_.forms[index];
+            for (int operand = 0; operand < form.operand_count; ++operand) {
+                const LogForm::Bytes& bytes = form.operands[operand];
+                if (bytes.memory == kGlobalMemory || bytes.memory >= ASCSIM_MEMORIES) continue;
+                Reach& own = reaches_[index][operand];
+                own = HullOf(bytes);
+                if (form.pipe == kScalarPipe) continue;  // Its form stands for many places.
+                Reach& all =
+                    known.try_emplace({form.site, form.opcode, operand, bytes.memory}, own).first->second;
+                all = {std::min(all.low, own.low), std::max(all.high, own.high)};
+                if (are_known) own = all;
+            }
+        }
+    }
+}
+
+// Whether one entry may write on-chip bytes that the other uses.
+bool Replay::Conflict(uint32_t one, uint32_t other) const {
+    const LogForm &first = FormOf(one), &second = FormOf(other);
+    if (first.action == Action::kThreads || second.action == Action::kThreads) return false;
+    // A compiler does see how the addresses of one place step from round to round.
+    const bool is_one_place = first.site == second.site;
+    const auto reach = [&](uint32_t entry, int operand) {
+        const Reach& all = reaches_[job_.entries[entry].form][operand];
+        return is_one_place && all.low < all.high ? HullOf(FormOf(entry).operands[operand]) : all;
+    };
+    for (int i = 0; i < first.operand_count; ++i) {
+        for (int j = 0; j < second.operand_count; ++j) {
+            const Reach a = reach(one, i), b = reach(other, j);
+            if (a.low < b.high && b.low < a.high && first.operands[i].memory == second.operands[j].memory &&
+                (first.Writes(i) || second.Writes(j)))
+                return true;
+        }
+    }
+    return false;
+}
+
 bool Replay::AwaitHazards(Core& core, uint32_t entry, double& time) {
     const LogForm& form = FormOf(entry);
     const Pipe& pipe = core.pipes[form.pipe];
@@ -43,9 +71,9 @@ bool Replay::AwaitHazards(Core& core, uint32_t entry, double& time) {
         int64_t pipes = core.traits.auto_flags;  // the pipes whose latest conflict is still to be found
         for (uint32_t earlier = entry; pipes && earlier-- > core.first && entry - earlier <= kLookBack;) {
             const LogForm& other = FormOf(earlier);
-            if (!(pipes >> other.pipe & 1) || !Conflict(form, other)) continue;
+            if (!(pipes >> other.pipe & 1) || !Conflict(entry, earlier)) continue;
             if (!core.timed[earlier - core.first]) return false;
-            time = std::max(time, job_.times[earlier].end + rates_.flag_cycles);
+            time = std::max(time, job_.times[earlier].end + FlagCycles(kScalarPipe));
             pipes &= ~(1 << other.pipe);
         }
     } else if (form.place == LogForm::kAfterWork || time >= pipe.done) {
@@ -59,7 +87,7 @@ bool Replay::AwaitHazards(Core& core, uint32_t entry, double& time) {
             for (uint32_t step = entry; step == entry || (step < core.end && step - entry < kLookBack &&
                                                           FormOf(step).place == LogForm::kAfterWork);
                  ++step) {
-                if (Conflict(FormOf(step), FormOf(earlier))) return time = pipe.done, true;
+                if (Conflict(step, earlier)) return time = pipe.done, true;
             }
         }
     }
@@ -109,6 +137,7 @@ void Replay::Signal(Core& core, const LogForm& form, double time) {
         meeting.open[index].parties.push_back(core.id);
         if (int64_t(meeting.open.front().parties.size()) < parties) return;
         round = std::move(meeting.open.front());
+        if (!in_group) round.time += rates_.meeting_cycles;
         meeting.open.pop_front();
         ++meeting.closed;
     }
