@@ -3,7 +3,7 @@
     python benchmarks/calibration/fit.py --logs DIR           # the errors of the rates in the chip files
     python benchmarks/calibration/fit.py --logs DIR --refit   # fits anew, and rewrites the rates and results
 
-Running the kernels takes some four minutes of CPU, and a refit some twenty.
+Running the kernels takes some four minutes of CPU, and a refit some fifteen.
 """
 
 import argparse

@@ -6,7 +6,7 @@ from pathlib import Path
 
 _COLOURS = {"A2": "#1f6fb5", "950": "#d9661f"}
 _LEFT, _TOP, _WIDTH, _HEIGHT = 64, 40, 660, 300
-_DECADES, _REACH = (0, 6.3), 0.8  # of microseconds; the largest error shown
+_DECADES, _REACH = (0, 6.3), 0.8  # of microseconds; a larger error is drawn at the edge
 
 
 def _x(microseconds: float) -> float:

@@ -2,7 +2,7 @@
 
     python benchmarks/calibration/results.py   # prints the tables of docs/timing.md
 
-results.csv has the estimates for our kernels, and vendor_results.csv those for the vendor's own sources.
+results.csv has the estimates for our kernels, and vendor_results.csv those for the rows' own sources.
 """
 
 import csv
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from cases import measurements
 from plot import write_plot
 from priors import CHIPS
 
@@ -59,7 +60,7 @@ def read_table(path: Path) -> list[Result]:
 
 
 def joined() -> list[Result]:
-    """Each row once: with the vendor's source if that was run, and else with our kernel."""
+    """Each row once: with its own source if that was run, and else with our kernel."""
     return list({result.id: result for path in (OWN, VENDORS) for result in read_table(path)}.values())
 
 
@@ -141,8 +142,10 @@ def publish() -> None:
     for chip in CHIPS:
         store(chip, {"tie": tie})
         own = [each for each in results if each.chip == chip]
-        groups = {kind: [each for each in own if each.kind == kind] for kind in _KINDS}
-        ranges = {"all": _range(own), "short": _range([e for e in results if e.measured_us < SHORT_US])}
+        groups = {kind: [each for each in own if each.kind == kind] for kind in (*_KINDS, "scalar")}
+        # SIMT is far less sure than the rest, and always has a range of its own.
+        plain = [each for each in own if each.kind != "SIMT"]
+        ranges = {"all": _range(plain), "short": _range([e for e in plain if e.measured_us < SHORT_US])}
         ranges |= {kind: _range(group) for kind, group in groups.items() if len(group) >= _ENOUGH_ROWS}
         head, title, _ = file_of(chip).read_text(encoding="utf-8").partition("[rates.ranges]\n")
         lines = "".join(f"{kind} = {ends}\n" for kind, ends in ranges.items())
@@ -150,10 +153,11 @@ def publish() -> None:
 
 
 if __name__ == "__main__":
+    blind = {name for name, row in measurements().items() if row["blind"]}
     for title, table in (
-        ("All rows", joined()),
+        ("The rows of the fit", [each for each in joined() if each.id not in blind]),
+        ("The blind rows", [each for each in joined() if each.id in blind]),
         ("Our kernels", read_table(OWN)),
-        ("The vendor's", read_table(VENDORS)),
     ):
         print(title, summary(table), sep="\n\n", end="\n\n")
     for gap, orders in orders_by_gap(joined()).items():

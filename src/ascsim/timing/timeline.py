@@ -235,7 +235,7 @@ class Timeline:
 def estimate(log: Log, chip: Chip, warmth: Warmth | None = None, kernel: str = "") -> Timeline | None:
     """Replays the log of a launch that had no error. None in the rare case that it cannot be replayed.
 
-    The chip's caches are empty, unless `warmth` has what earlier launches left. This one then adds to it.
+    L2 is empty, unless `warmth` has what earlier launches left. This one then adds to it.
     """
     if warmth is None:
         replayed = replay(log, chip)
