@@ -89,6 +89,22 @@ def test_the_clock_goes_on_across_many_readings():
     assert ticks[-1] / CHIP.system_cycle_mhz == pytest.approx(timeline.cores.end[0], rel=0.03)
 
 
+def test_the_clock_counts_a_cores_start_only_once():
+    def kernel(ticks: asc.GlobalAddress):
+        tile = ub(asc.float32, 0, 64)
+        for _ in range(8):
+            for _ in range(4200):  # more steps than one replay takes
+                asc.duplicate(tile, 0.0, 64)
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+            gm(ticks).set_value(0, asc.get_system_cycle())
+
+    ticks = np.zeros(1, np.int64)
+    timeline = timeline_of(kernel, ticks, timing=True)
+    assert ticks[0] / CHIP.system_cycle_mhz == pytest.approx(
+        timeline.cores.end[0], abs=timeline.block_start_us
+    )
+
+
 def test_a_wait_on_the_clock_lasts_as_long_in_the_timeline():
     def kernel():
         start = asc.get_system_cycle()
